@@ -1,0 +1,91 @@
+"""The graph that everything else reads. Readers validate it; code behind them trusts it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+
+from ..errors import InputError
+from .scaling import Scaling
+
+UNLABELLED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Three disjoint sets of labelled nodes, as sorted int64 row indices."""
+
+    train: np.ndarray
+    val: np.ndarray
+    test: np.ndarray
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    name: str
+    node_ids: tuple[str, ...]
+    features: sp.csr_matrix  # nodes × features, float32, unscaled
+    feature_names: tuple[str, ...]
+    scaling: Scaling  # how `features` become the network's input
+    adjacency: sp.csr_matrix  # nodes × nodes, float32 edge weights, symmetric, no self-loops
+    labels: np.ndarray  # int64 index into class_names, or UNLABELLED
+    class_names: tuple[str, ...]
+    split: Split
+    notes: tuple[str, ...] = ()  # what loading merged, dropped or assumed
+
+    def __post_init__(self) -> None:
+        # One graph serves many runs and visitors, so an accidental write must fail.
+        arrays = [self.labels, self.split.train, self.split.val, self.split.test]
+        for matrix in (self.features, self.adjacency):
+            matrix.sum_duplicates()  # SciPy would otherwise do this later, in place
+            arrays += [matrix.data, matrix.indices, matrix.indptr]
+        for array in arrays:
+            array.flags.writeable = False
+
+    @property
+    def num_nodes(self) -> int:
+        return len(self.node_ids)
+
+    @property
+    def num_edges(self) -> int:
+        return int(self.adjacency.nnz) // 2
+
+    @property
+    def num_features(self) -> int:
+        return int(self.features.shape[1])
+
+    @property
+    def num_classes(self) -> int:
+        return len(self.class_names)
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        """How many neighbours each node has."""
+        return np.diff(self.adjacency.indptr)
+
+    @cached_property
+    def scaled_features(self) -> sp.csr_matrix:
+        return self.scaling.apply(self.features)
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {node_id: row for row, node_id in enumerate(self.node_ids)}
+
+    def row(self, node_id: str) -> int:
+        """The row of a node, from its id in the data."""
+        if str(node_id) not in self._rows:
+            examples = ", ".join(self.node_ids[:3])
+            raise InputError(f"{self.name} has no node with the id {node_id!r:.60}. Its ids look like {examples}.")
+        return self._rows[str(node_id)]
+
+    def neighbours(self, row: int) -> np.ndarray:
+        return self.adjacency.indices[self.adjacency.indptr[row] : self.adjacency.indptr[row + 1]]
+
+    def __repr__(self) -> str:
+        return (
+            f"Graph({self.name!r}, {self.num_nodes:,} nodes, {self.num_edges:,} edges, "
+            f"{self.num_features:,} features, {self.num_classes:,} classes)"
+        )
