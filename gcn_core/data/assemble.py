@@ -1,0 +1,137 @@
+"""The one place where what a reader found is validated and becomes a Graph."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from ..errors import InputError
+from . import limits
+from .edges import Edges, build_adjacency
+from .features import Features, clean_features
+from .graph import UNLABELLED, Graph, Split
+from .labels import Classes
+from .matrices import row_numbers
+from .messages import counted, quoted
+from .scaling import Scaling
+from .splits import SplitRule, draw_split
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A graph as a reader found it, not yet checked."""
+
+    name: str
+    edges: Edges
+    classes: Classes
+    node_ids: Sequence[str] | None = None  # None numbers the nodes from 0
+    features: Features | None = None
+    split: Split | None = None
+    notes: Sequence[str] = ()
+
+
+def assemble(parts: Parts) -> Graph:
+    notes = list(parts.notes)
+    node_ids = _node_ids(parts)
+    labels = _labels(parts, len(node_ids), notes)
+    adjacency = build_adjacency(parts.edges, node_ids, notes)
+    if adjacency.nnz == 0:
+        notes.append("The graph has no edges, so each node is classified from its own features alone.")
+    elif isolated := (np.diff(adjacency.indptr) == 0).sum():
+        notes.append(f"Kept {counted(isolated, 'isolated node')}.")
+
+    features = parts.features
+    if features is None or features.matrix.shape[1] == 0:
+        notes.append("There are no features, so each node has one of its own (an identity matrix).")
+        features = Features(sp.identity(len(node_ids), format="csr"), node_ids, Scaling.rows(len(node_ids)))
+    matrix, feature_names, scaling = clean_features(features, len(node_ids), notes)
+
+    split = _split(parts.split, labels, node_ids, notes)
+    return Graph(
+        name=parts.name,
+        node_ids=node_ids,
+        features=matrix,
+        feature_names=feature_names,
+        scaling=scaling,
+        adjacency=adjacency,
+        labels=labels,
+        class_names=tuple(parts.classes.names),
+        split=split,
+        notes=tuple(notes),
+    )
+
+
+def _node_ids(parts: Parts) -> tuple[str, ...]:
+    count = len(parts.classes.labels if parts.node_ids is None else parts.node_ids)
+    limits.check_count(parts.name, count, limits.MAX_NODES, "nodes")
+    if count == 0:
+        raise InputError(f"{parts.name} has no nodes.")
+    node_ids = tuple(map(str, range(count)) if parts.node_ids is None else parts.node_ids)
+    if len(set(node_ids)) < count:
+        node_id, times = Counter(node_ids).most_common(1)[0]
+        raise InputError(
+            f"The node id {quoted(node_id)} is repeated: {times:,} nodes have it. Give each its own."
+        )
+    return node_ids
+
+
+def _labels(parts: Parts, num_nodes: int, notes: list[str]) -> np.ndarray:
+    labels, names = parts.classes.labels.copy(), parts.classes.names
+    if labels.shape != (num_nodes,):
+        raise InputError(f"{parts.name} has {num_nodes:,} nodes but {labels.size:,} labels.")
+    if len(names) > limits.MAX_CLASSES:
+        raise InputError(
+            f"{parts.name} has {len(names):,} classes, and the limit is {limits.MAX_CLASSES:,}. "
+            "Check that the labels are categories, and not ids or measurements."
+        )
+    if len(set(names)) < len(names):
+        raise InputError(f"Two classes of {parts.name} have the same name. Give each its own.")
+    known = labels != UNLABELLED
+    if not known.any():
+        raise InputError(
+            f"No node of {parts.name} has a label. Give at least one node of each class a label."
+        )
+    row_numbers(labels[known], len(names), "The class numbers")
+    if not known.all():
+        notes.append(
+            f"Found no label for {counted((~known).sum(), 'node')}. "
+            "An unlabelled node passes messages and gets a prediction, but counts in no score."
+        )
+    if len(names) == 1:
+        notes.append("There is only one class, so every prediction is right.")
+    return labels
+
+
+def _split(given: Split | None, labels: np.ndarray, node_ids: Sequence[str], notes: list[str]) -> Split:
+    if given is None:
+        rule = SplitRule(split="percent")
+        notes.append(
+            f"The data has no split, so one was drawn from each class: {rule.train_percent}% for training, "
+            f"{rule.val_percent}% for validation and the rest for testing."
+        )
+        return draw_split(labels, rule)
+    sets = [
+        np.unique(row_numbers(rows, len(labels), "The node numbers in the split"))
+        for rows in (given.train, given.val, given.test)
+    ]
+    memberships = np.bincount(np.concatenate(sets), minlength=len(labels))
+    if memberships.max() > 1:
+        raise InputError(
+            f"Node {quoted(node_ids[memberships.argmax()])} is in more than one of the training, validation "
+            "and test sets. They must not overlap."
+        )
+    if unlabelled := memberships[labels == UNLABELLED].sum():
+        notes.append(f"Left {counted(unlabelled, 'unlabelled node')} out of the split.")
+    split = Split(*(rows[labels[rows] != UNLABELLED] for rows in sets))
+    if split.train.size == 0:
+        raise InputError(
+            "The split has no labelled training node. Mark some as train, or leave the split out."
+        )
+    for rows, purpose in ((split.val, "validation"), (split.test, "test")):
+        if rows.size == 0:
+            notes.append(f"The split in the data has no {purpose} nodes.")
+    return split

@@ -1,0 +1,24 @@
+"""The graphs that come with the package."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from ..paths import ASSETS
+from .graph import Graph
+from .storage import graph_from_arrays, read_arrays
+
+BUILT_IN: dict[str, str] = {
+    "cora": "Cora",
+    "citeseer": "CiteSeer",
+    "pubmed": "PubMed",
+    "karate": "Karate club",
+    "toy": "Toy",
+}
+
+
+@cache
+def built_in(name: str) -> Graph:
+    """The graph under a key of BUILT_IN, read once a process."""
+    path = ASSETS / "graphs" / f"{name}.npz"
+    return graph_from_arrays(read_arrays(path.read_bytes(), path.name))
