@@ -80,7 +80,9 @@ def main() -> None:
     data = parser.parse_args().data
     for parts in (cora(data), planetoid(data, "citeseer"), planetoid(data, "pubmed"), karate(), toy()):
         graph = assemble(replace(parts, name=BUILT_IN[parts.name]))
-        np.savez_compressed(ASSETS / "graphs" / f"{parts.name}.npz", **graph_to_arrays(graph))
+        np.savez_compressed(
+            ASSETS / "graphs" / f"{parts.name}.npz", allow_pickle=False, **graph_to_arrays(graph)
+        )
         print(graph)
 
 

@@ -38,8 +38,8 @@ class File:
             raise InputError(f"The encoding {encoding} is unknown. Try utf-8, cp1252 or utf-16.") from error
         except UnicodeError as error:
             raise InputError(
-                f"{self.name} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or set encoding to the one "
-                "it has: Excel on Windows writes cp1252, and utf-16 for Unicode Text."
+                f"{self.name} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or set encoding to the "
+                "one it has: Excel on Windows writes cp1252, and utf-16 for Unicode Text."
             ) from error
         return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 

@@ -28,7 +28,7 @@ class Classes:
 
     @classmethod
     def from_array(cls, labels: np.ndarray, names: Sequence[str] | None = None) -> Classes:
-        """From text, one-hot rows or class numbers. NaN, a negative number and a row of zeros mean unlabelled."""
+        """From text, one-hot rows or class numbers. NaN, −1 and a row of zeros mean unlabelled."""
         if labels.ndim == 2 and labels.shape[1] == 1:
             labels = labels[:, 0]
         if labels.ndim not in (1, 2):
@@ -39,8 +39,7 @@ class Classes:
                 raise InputError("A matrix of labels must be one-hot, as each node has at most one class.")
             labels = np.where(labels.any(axis=1), labels.argmax(axis=1), UNLABELLED)
         if labels.dtype.kind in "OSUTb":
-            texts = labels.astype(str) if labels.dtype.kind == "S" else labels
-            return cls.from_text([as_text(label) for label in texts.tolist()])
+            return cls.from_text([as_text(label) for label in labels.tolist()])
         known = labels >= 0
         if names is None and np.isin(labels, (-1, 1)).all():
             known[:] = True  # the two classes of a ±1 problem
@@ -56,7 +55,9 @@ class Classes:
 def as_text(value: object) -> str:
     """A value as a person would type it: 3.0 is "3", and a missing one is empty."""
     if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else str(value).removesuffix(".0")
+        return "" if value != value else str(value).removesuffix(".0")
+    if isinstance(value, bytes):
+        value = value.decode()
     return "" if value is None else str(value).strip()
 
 

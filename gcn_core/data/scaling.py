@@ -94,7 +94,7 @@ def _count_columns(columns: _Columns) -> np.ndarray:
     if likely.sum() < 3:
         return np.zeros_like(likely)
     wide = likely.sum() > _WIDE
-    # A rare word may be used heavily. A column that is never zero, such as age, is a word only if it is small.
+    # A rare word may be used heavily. A column that is never zero, like age, is a word only if small.
     tolerance = np.where(sparse & wide, 100, np.where(has_zeros, 10, 3))
     alike = columns.size <= tolerance * np.median(columns.size[likely])
     same_kind = sparse | (columns.whole == (columns.whole[likely].mean() > 0.5))

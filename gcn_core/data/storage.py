@@ -74,13 +74,16 @@ def read_arrays(data: bytes, name: str) -> dict[str, np.ndarray]:
 def read_array(file: File) -> np.ndarray | None:
     """The array in an .npy file, or None if it holds Python objects."""
     stream, npy = io.BytesIO(file.data), np.lib.format
-    read_header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
-    shape, _, dtype = read_header(stream)
-    if dtype.hasobject:
-        return None
-    if math.prod(shape) * max(dtype.itemsize, 1) > len(file.data) - stream.tell():
-        raise ValueError(f"{file.name} declares more values than it holds")
-    return npy.read_array(io.BytesIO(file.data), allow_pickle=False)
+    with reading(file.name, "a NumPy array"):
+        read_header = (
+            npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
+        )
+        shape, _, dtype = read_header(stream)
+        if dtype.hasobject:
+            return None
+        if math.prod(shape) * max(dtype.itemsize, 1) > len(file.data) - stream.tell():
+            raise ValueError("it declares more values than it holds")
+        return npy.read_array(io.BytesIO(file.data), allow_pickle=False)
 
 
 def _scaling(arrays: Mapping[str, np.ndarray], features: sp.csr_matrix) -> Scaling:
