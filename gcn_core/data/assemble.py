@@ -121,8 +121,8 @@ def _split(given: Split | None, labels: np.ndarray, node_ids: Sequence[str], not
     memberships = np.bincount(np.concatenate(sets), minlength=len(labels))
     if memberships.max() > 1:
         raise InputError(
-            f"Node {quoted(node_ids[memberships.argmax()])} is in more than one of the training, validation "
-            "and test sets. They must not overlap."
+            f"Node {quoted(node_ids[int(memberships.argmax())])} is in more than one of the training, "
+            "validation and test sets. They must not overlap."
         )
     if unlabelled := memberships[labels == UNLABELLED].sum():
         notes.append(f"Left {counted(unlabelled, 'unlabelled node')} out of the split.")

@@ -45,7 +45,7 @@ def read(sources: Sequence[Any], options: Options, notes: list[str]) -> Graph | 
     if len(sources) == 1 and hasattr(sources[0], "is_multigraph"):
         from .readers.networks import read_network
 
-        return read_network(sources[0], "the graph")
+        return read_network(sources[0], "Your graph")
     if len(sources) == 1 and hasattr(sources[0], "edge_index"):
         return read_named_arrays("PyG graph", pyg_arrays(sources[0]))
     raise InputError(
@@ -76,7 +76,10 @@ def _read_files(files: list[File], options: Options, notes: list[str]) -> Graph 
     files = [file for file in files if _format(file) == kind]
 
     if kind == "tables":
-        return _read_tables(files, options, notes)
+        tables = _read_tables(files, options, notes)
+        if tables.edges is None and unread:
+            raise InputError(f"Found no edge table, and cannot read {listed(unread)}. Save the edges as CSV.")
+        return tables
     if kind == "Planetoid":
         pieces = [
             (re.split(r"(?i)^ind\.(.+?)\.(test\.index|[a-z]+)$", file.path.name), file) for file in files
@@ -125,6 +128,8 @@ def _read_tables(files: list[File], options: Options, notes: list[str]) -> Table
             tables += read_workbook(file)
         else:
             tables.append(table := read_delimited(file, options.encoding))
+            if not table.columns and "node" in file.path.stem.lower():
+                raise InputError(f"{file.name} is empty.")
             if len(table.columns) == 1:
                 raise InputError(
                     f"{file.name} has only one column. Separate cells by commas, semicolons or tabs."

@@ -66,7 +66,7 @@ def load(
 
         report(0.5, "Turning columns into features")
         with reading(name, "a graph"):
-            found = table_parts(name if len(sources) == 1 else _name([found.nodes.name]), found, options)
+            found = table_parts(name, found, options)
     if isinstance(found, Parts):
         report(0.75, "Checking nodes and edges")
         split = None if split_column == "" else found.split
@@ -94,7 +94,7 @@ def _read(
 ) -> Graph | Parts | Tables:
     if unknown := [key for key in arrays if not any(key in keys for keys in ALIASES.values())]:
         raise InputError(f"load has no option {unknown[0]}. Its arrays are {', '.join(ALIASES)}.")
-    if bool(sources) == bool(arrays):
+    if bool(sources) == bool(arrays) or any(isinstance(source, str) and not source for source in sources):
         raise InputError(f"Give either files, arrays, or one of the built-in graphs: {', '.join(BUILT_IN)}.")
     if arrays:
         return read_named_arrays("Your graph", arrays)

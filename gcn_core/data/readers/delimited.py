@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import re
 from collections import Counter
@@ -11,6 +10,7 @@ from itertools import islice
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 from ...errors import InputError
 from .. import limits
@@ -29,7 +29,8 @@ def read_delimited(file: File, encoding: str | None = None) -> Table:
     if "\0" in text:
         raise InputError(f"{file.name} is not plain text. If it is in UTF-16, set encoding to utf-16-le.")
     # Lines are blanked, never removed, so that messages give the line numbers that an editor shows.
-    text = re.sub(r'\A"?sep=.*', "", text, flags=re.IGNORECASE)
+    text = re.sub(r"\A```\w*(.*)```\s*\Z", r"\1", text, flags=re.DOTALL) if text.startswith("```") else text
+    text = re.sub(r'^"?sep=.*', "", text[:20], flags=re.IGNORECASE) + text[20:]
     with reading(file.name, "a table"):
         separator = _separator(_sample(text))
         text, comments = _blank_comments(text, separator)
@@ -40,7 +41,8 @@ def read_delimited(file: File, encoding: str | None = None) -> Table:
         width = max(_widths(sample, separator))
         limits.check_count(file.name, width, limits.MAX_COLUMNS, "columns")
         limits.check_count(file.name, width * text.count("\n"), limits.MAX_CELLS, "cells")
-        table = Table.grid(file.name, _parse(text, separator, width + 1), "Line", separator)
+        columns = _parse_regular(text, separator, width) or _parse_ragged(text, separator, width + 1)
+        table = Table.grid(file.name, map(pc.utf8_trim_whitespace, columns), "Line", separator)
     return table.noting(f"Skipped {counted(comments, 'comment line')} in {file.name}.") if comments else table
 
 
@@ -49,11 +51,10 @@ def _sample(text: str) -> list[str]:
 
 
 def _widths(lines: list[str], separator: str) -> list[int]:
-    # The csv module refuses very long cells, and only their number matters here.
-    lines = [re.sub(r'[^\s",;|]{2,}', "x", line) for line in lines]
-    if separator == " ":
-        lines = [" ".join(line.split()) for line in lines]
-    return [len(row) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)]
+    """How many cells each line has. A separator inside quotes does not count."""
+    gap = r"\s" if separator == " " else separator
+    unquoted = (re.sub(rf'(?<![^{gap} ])"(?:[^"]++|"")*+"?', "x", line) for line in lines)
+    return [len(line.split(None if separator == " " else separator)) for line in unquoted]
 
 
 def _usual(widths: list[int]) -> tuple[int, int]:
@@ -101,6 +102,7 @@ def _blank_comments(text: str, separator: str) -> tuple[str, int]:
 
 
 def _tidy_spaced(text: str) -> str:
+    text = text.replace("\xa0", " ")
     if "{" in text:  # NetworkX ends each edge with a dictionary of its attributes
         text = re.sub(
             r"(?m)\{(?:[^{}\n]*'weight': ([^,}\n]+))?[^{}\n]*\}$", lambda found: found[1] or "", text
@@ -118,7 +120,25 @@ def _tidy_spaced(text: str) -> str:
     return text
 
 
-def _parse(text: str, separator: str, width: int) -> list[pa.Array]:
+def _parse_regular(text: str, separator: str, width: int) -> list[pa.Array] | None:
+    """Arrow is several times faster than pandas, but only reads unpadded rows of one width."""
+    padding = ("  ", "\t", "\n ", " \n") if separator == " " else (f'{separator} "', '\n "')
+    if text.count('"') % 2 or text.startswith(" ") or any(pad in text for pad in padding):
+        return None
+    columns = [str(number) for number in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(text.encode()),
+            pyarrow.csv.ReadOptions(column_names=columns, use_threads=False, block_size=16 * limits.MEGABYTE),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return [column.combine_chunks() for column in table.columns]
+
+
+def _parse_ragged(text: str, separator: str, width: int) -> list[pa.Array]:
     """`width` has a column to spare, so that a row with a cell too many is seen and not cut short."""
     pieces: list[list[pa.Array]] = [[] for _ in range(width)]
     with pd.read_csv(
@@ -135,5 +155,5 @@ def _parse(text: str, separator: str, width: int) -> list[pa.Array]:
     ) as chunks:
         for chunk in chunks:
             for column, cells in zip(pieces, chunk.to_numpy().T, strict=True):
-                column.append(pc.utf8_trim_whitespace(pa.array(cells, pa.large_string())))
+                column.append(pa.array(cells, pa.large_string()))
     return [pa.concat_arrays(column) for column in pieces]

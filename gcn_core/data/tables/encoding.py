@@ -125,7 +125,10 @@ def _repeats_label(cells: Cells, given: np.ndarray, classes: Classes) -> bool:
     labelled = classes.labels != UNLABELLED
     if not 2 <= len(classes.names) <= labelled.sum() / 2 or not given[labelled].all():
         return False
-    encoded = cells.filter(labelled).dictionary_encode()
+    cells = cells.filter(labelled)
+    if len(cells[: 2 * len(classes.names)].unique()) > len(classes.names):
+        return False
+    encoded = cells.dictionary_encode()
     if len(encoded.dictionary) != len(classes.names):
         return False
     pairs = encoded.indices.to_numpy().astype(np.int64) * len(classes.names) + classes.labels[labelled]

@@ -35,22 +35,22 @@ def arrange(tables: Sequence[Table], options: Options) -> Tables:
     tables = [table if table.has_header else _with_header(table, tables, chosen) for table in tables]
     likeness = [_edge_likeness(table, options) for table in tables]
     # A lone table holds edges only if it says so; among several, the likeliest does.
-    bar = max(likeness) if len(tables) > 1 else max(likeness[0], (0, 1, 0, 0))
+    bar = max(likeness) if len(tables) > 1 else max(likeness[0], (0, 1))
     edges = [table for table, score in zip(tables, likeness, strict=True) if score == bar]
     nodes = [table for table, score in zip(tables, likeness, strict=True) if score != bar]
-    if len(edges) > 1 or (edges and any(score[0] for score in likeness if score != bar)):
+    if len(edges) > 1:
         raise InputError(
             f"It is unclear which of {listed(table.name for table in tables)} holds the edges. Give one edge "
             "table, with columns named source and target, and a node table."
         )
     if not nodes:
         raise InputError(f"{edges[0].name} holds only edges. Add a node table with an id and a label column.")
-    return Tables(_joined(nodes, options), edges[0] if edges else None)
+    return Tables(_joined([_without_total(table) for table in nodes], options), edges[0] if edges else None)
 
 
 def _without_title(table: Table) -> Table:
     top = [[cell for cell in table.row(index) if cell] for index in range(min(len(table), _TOP_ROWS))]
-    usual = median_high(map(len, top))
+    usual = max(median_high(map(len, top)), 2)
     full = [index for index, row in enumerate(top) if len(row) >= usual or _all_numbers(row)]
     named = [
         index for index, row in enumerate(top[:10]) if names.usual_names(row) > 1 and len(row) >= usual - 1
@@ -59,7 +59,7 @@ def _without_title(table: Table) -> Table:
     indexed = [
         index for index, row in enumerate(top) if len(row) == usual - 1 > 1 and not table.row(index)[0]
     ]
-    start = named[0] if named else min(full + indexed)
+    start = named[0] if named else min(full + indexed, default=0)
     if start == 0:
         return table
     rest = table.keep(np.arange(len(table)) >= start)
@@ -113,7 +113,19 @@ def _with_header(table: Table, tables: Sequence[Table], chosen: list[str]) -> Ta
     return replace(body, columns=columns, has_header=True)
 
 
-def _edge_likeness(table: Table, options: Options) -> tuple[int, int, int, int]:
+def _without_total(table: Table) -> Table:
+    """A spreadsheet's last row of sums is no node."""
+    last = [cell for cell in table.row(-1) if cell] if len(table) else [""]
+    if not last or names.plain(last[0]) not in ("total", "totals", "grandtotal", "sum"):
+        return table
+    if len(last) == len(table.columns) or any(re.search(r"[^\W\d]", cell) for cell in last[1:]):
+        return table
+    return table.keep(np.arange(len(table)) < len(table) - 1).noting(
+        f"{table.place(-1)} is a total, and was skipped."
+    )
+
+
+def _edge_likeness(table: Table, options: Options) -> tuple[int, ...]:
     """The evidence that a table holds edges, strongest first: its columns, its name, its contents."""
     columns = list(table.columns)
     source = {names.plain(options.source_column)} if options.source_column else names.SOURCE
@@ -125,7 +137,7 @@ def _edge_likeness(table: Table, options: Options) -> tuple[int, int, int, int]:
     repeats = not all_differ(table.columns[columns[0]])
     name = re.split(r"[/\\]|\(sheet", table.name.lower())[-1]
     called = bool(re.search("edge|link|cites", name)) - bool(re.search("node|vert|label|feature", name))
-    return has_ends and (called >= 0 or repeats), called, not has_label, repeats
+    return has_ends and (called >= 0 or repeats), called, not has_label, repeats, -len(columns)
 
 
 def _joined(tables: list[Table], options: Options) -> Table:

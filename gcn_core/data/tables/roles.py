@@ -64,9 +64,8 @@ class Roles:
         what = role.removesuffix("_column")
         if len(candidates) == 1:
             self.columns[role] = candidates[0]
-            if names.plain(candidates[0]) not in {what} | (
-                names.SOURCE | names.TARGET if role in EDGE_ROLES else set()
-            ):
+            obvious = {"source": names.SOURCE, "target": names.TARGET}.get(what, {what})
+            if names.plain(candidates[0]) not in obvious:
                 self.notes.append(
                     f"Took {quoted(candidates[0])} as the {what} column. Set {role} to change that."
                 )
@@ -105,14 +104,14 @@ class Roles:
             mentioned = pa.concat_arrays(ends).unique()
             # An id column with a repeat is still the id column, and the repeat is reported later.
             keys = [name for name in named if len(columns[name].unique()) > len(self.nodes) / 2]
-            for pool in (keys, (name for name in free if all_differ(columns[name]))):
-                shares = {name: _share(mentioned, columns[name]) for name in pool}
-                if (best := max(shares.values(), default=0)) > 0.5 or (best > 0 and pool is keys):
-                    first, *tied = (name for name in shares if shares[name] == best)
-                    rivals = [name for name in tied if not columns[name].equals(columns[first])]
-                    return (
-                        [first, *rivals] if rivals else (names.among([first, *tied], {"id"}) or [first])[:1]
-                    )
+            if not names.among(keys, {"id", "nodeid"}):
+                keys += [name for name in free[:20] if name not in keys and all_differ(columns[name])]
+            shares = {name: _share(mentioned, columns[name]) for name in keys}
+            if (best := max(shares.values(), default=0)) > 0:
+                winners = [name for name in shares if shares[name] == best]
+                first, *tied = [name for name in winners if name in named] or winners
+                rivals = [name for name in tied if not columns[name].equals(columns[first])]
+                return [first, *rivals] if rivals else (names.among([first, *tied], {"id"}) or [first])[:1]
         return (
             names.among(free, {"id", "nodeid"})
             or named

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 import warnings
 
 import numpy as np
@@ -32,7 +33,9 @@ _DATE = rf"(?:\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|{_DATE_IN_WORDS})(?:[T ,].*)
 def read_numbers(table: Table, column: str) -> np.ndarray:
     """float64, with NaN for each cell that is not a number."""
     cells = table.columns[column]
-    if table.separator != ";" or not pc.any(pc.match_substring(cells, ".")).as_py():
+    top = cells[:200]
+    if not (matches(top, r".*\..*").any() and matches(top, r"(?:-?[1-9]\d{0,2}(?:\.\d{3})*|0)?").all()):
+        # No point here could be a thousands separator, so most columns need only a cast.
         try:
             return (
                 pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
@@ -47,9 +50,8 @@ def read_numbers(table: Table, column: str) -> np.ndarray:
     either_way = either_way[~only_comma[either_way]]
     if not either_way.size:
         return np.where(np.isnan(point), comma, point)
-    marks = {mark for mark, only in ((".", only_point), (",", only_comma)) if only.any()} or _decimal_marks(
-        table
-    )
+    shown = {mark for mark, only in ((".", only_point), (",", only_comma)) if only.any()}
+    marks = shown or _decimal_marks(table, cells)
     if len(marks) != 1:
         raise InputError(
             f"{table.place(either_way[0])} has {quoted(cells[either_way[0]])} under {quoted(column)}, which "
@@ -61,10 +63,13 @@ def read_numbers(table: Table, column: str) -> np.ndarray:
 
 def _bare(cells: Cells) -> Cells:
     """Without currency and percent signs, or spaces and apostrophes between thousands."""
-    cells = pc.replace_substring_regex(pc.replace_substring(cells, "−", "-"), r"^'|\pZ?[$€£¥%]\pZ?", "")
+    cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "−", "-")
+    cells = pc.replace_substring_regex(cells, r"^'|\pZ?[$€£¥%]\pZ?", "")
     grouped = pa.array(matches(cells, r"[-+]?\d{1,3}(?:[\pZ'’]\d{3})+(?:[.,]\d+)?"))
     cells = pc.if_else(grouped, pc.replace_substring_regex(cells, r"[\pZ'’]", ""), cells)
-    return pc.replace_substring_regex(cells, r"^\(([\d.,]+)\)$", r"-\1")
+    return pc.replace_substring_regex(
+        cells, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2"
+    )  # as accountants write
 
 
 def _cast(cells: Cells, pattern: str, rewritten: Cells) -> np.ndarray:
@@ -72,20 +77,23 @@ def _cast(cells: Cells, pattern: str, rewritten: Cells) -> np.ndarray:
     return pc.if_else(valid, rewritten, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
-def _decimal_marks(table: Table) -> set[str]:
-    """What the other columns show the decimal mark to be."""
+def _decimal_marks(table: Table, doubtful: Cells) -> set[str]:
+    """What the other columns show the decimal mark to be. Failing that, a point, if that is likelier."""
     top = pa.concat_arrays([cells[:200] for cells in list(table.columns.values())[:200]])
     shown = {
         mark for mark in ".," if matches(top, rf"-?(?:0[{mark}]\d+|\d+[{mark}](?:\d\d?|\d{{4,}}))").any()
     }
-    return shown or ({"."} if table.separator in (",", "") else set())
+    commas_likely = table.separator == ";" or (
+        table.separator not in (",", "") and matches(doubtful, ".*,.*").any()
+    )
+    return shown or (set() if commas_likely else {"."})
 
 
 def read_dates(table: Table, column: str) -> np.ndarray | None:
     """Days since 1970, or None if the column is not one of dates."""
     cells = table.columns[column]
     given = ~is_among(cells, MISSING)
-    if not matches(cells, _DATE)[given].all():
+    if not all(matches(part, _DATE).all() for part in (cells[:20].filter(given[:20]), cells.filter(given))):
         return None
     texts = pd.Series(cells.filter(pa.array(given)).to_pylist())
     with warnings.catch_warnings(action="ignore"):
@@ -117,16 +125,20 @@ def read_dates(table: Table, column: str) -> np.ndarray | None:
     return days
 
 
+def _spelt_plainly(value: str) -> str:
+    if len(value) <= 2:
+        return value  # CO is not Co
+    return " ".join(unicodedata.normalize("NFKC", value).casefold().split()).removesuffix(".")
+
+
 def read_categories(table: Table, column: str, notes: list[str]) -> Classes:
     """Physics and physics are one category, under its commonest spelling, and so are 1 and 1.0."""
     codes, values = distinct(pc.replace_substring_regex(table.columns[column], r"^(-?\d+)[.,]0+$", r"\1"))
-    keys = [value.casefold() if len(value) > 2 else value for value in values]  # CO is not Co
+    keys = [_spelt_plainly(value) for value in values]
     spelling: dict[str, str] = {}
     for index in np.argsort(-np.bincount(codes), kind="stable"):
         spelling.setdefault(keys[index], values[index])
     if merged := [value for key, value in zip(keys, values, strict=True) if spelling[key] != value]:
-        notes.append(
-            f"Under {quoted(column)}, merged {listed(merged, 3)} with the same in another letter case."
-        )
+        notes.append(f"Under {quoted(column)}, merged {listed(merged, 3)} with another spelling of the same.")
     classes = Classes.from_text([spelling[key] for key in keys])
     return Classes(classes.labels[codes], classes.names)
