@@ -67,6 +67,13 @@ class Graph:
         return np.diff(self.adjacency.indptr)
 
     @cached_property
+    def parts(self) -> np.ndarray:
+        """For each node: 0 if it trains, 1 if it validates, 2 if it tests, otherwise 3."""
+        parts = np.full(self.num_nodes, 3, np.uint8)
+        parts[self.split.train], parts[self.split.val], parts[self.split.test] = 0, 1, 2
+        return parts
+
+    @cached_property
     def scaled_features(self) -> sp.csr_matrix:
         return self.scaling.apply(self.features)
 

@@ -1,0 +1,83 @@
+"""The same work done by other libraries, and the measure of a map's quality."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+import openTSNE
+import scipy.sparse as sp
+import torch
+from scipy.spatial.distance import cdist
+from sklearn.manifold import TSNE
+from torch import Tensor
+from torch.nn import functional
+from torch_geometric.nn import GCNConv
+
+from gcn_core import Config, Graph
+
+warnings.filterwarnings("ignore", message="Sparse (CSR|invariant)")
+
+# features × adjacency; each runs with the normalised adjacency cached and torch's fused Adam
+PYG_SETUPS = list(product(("dense", "csr"), ("edge list", "csr")))
+
+
+def _csr(matrix: sp.csr_matrix) -> Tensor:
+    parts = torch.tensor(matrix.indptr).long(), torch.tensor(matrix.indices).long(), torch.tensor(matrix.data)
+    return torch.sparse_csr_tensor(*parts, matrix.shape)
+
+
+def pyg_training(graph: Graph, config: Config, setup: tuple[str, str]) -> Callable[[], float]:
+    """A function that trains PyG's GCNConv with validation in every epoch and gives the last accuracy."""
+    x = _csr(graph.scaled_features) if setup[0] == "csr" else torch.tensor(graph.scaled_features.toarray())
+    edges = _csr(graph.adjacency) if setup[1] == "csr" else torch.tensor(np.array(graph.adjacency.nonzero())).long()
+    labels, train, val = (torch.tensor(array) for array in (graph.labels, graph.split.train, graph.split.val))
+
+    def dropped_input() -> Tensor:
+        if not config.input_dropout:
+            return x
+        if setup[0] == "dense":
+            return functional.dropout(x, config.dropout)
+        values = functional.dropout(x.values(), config.dropout)
+        return torch.sparse_csr_tensor(x.crow_indices(), x.col_indices(), values, x.shape)
+
+    def run() -> float:
+        torch.manual_seed(config.seed)
+        first = GCNConv(graph.num_features, config.hidden, cached=True, bias=config.bias)
+        second = GCNConv(config.hidden, graph.num_classes, cached=True, bias=config.bias)
+        groups = [
+            {"params": first.parameters(), "weight_decay": config.weight_decay},
+            {"params": second.parameters(), "weight_decay": config.weight_decay * (config.decay_on == "all")},
+        ]
+        optimiser = torch.optim.Adam(groups, lr=config.lr, fused=True)
+        for _ in range(config.epochs):
+            optimiser.zero_grad()
+            logits = second(functional.dropout(first(dropped_input(), edges).relu(), config.dropout), edges)[train]
+            functional.cross_entropy(logits, labels[train]).backward()
+            optimiser.step()
+            with torch.no_grad():
+                logits = second(first(x, edges).relu(), edges)[val]
+                functional.cross_entropy(logits, labels[val]).item()
+                accuracy = (logits.argmax(1) == labels[val]).float().mean().item()
+        return accuracy
+
+    return run
+
+
+MAPPERS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "scikit-learn": lambda values: TSNE(n_jobs=-1, random_state=0).fit_transform(values),
+    "openTSNE": lambda values: np.asarray(openTSNE.TSNE(n_jobs=-1, random_state=0).fit(values)),
+}
+
+
+def kl_divergence(values: np.ndarray, positions: np.ndarray, perplexity: float = 30) -> float:
+    """KL(P‖Q), with P from openTSNE's exact neighbours and Q summed over all pairs."""
+    p = openTSNE.affinity.PerplexityBasedNN(values.astype(float), perplexity, method="exact").P.tocoo()
+    p.eliminate_zeros()
+    y = positions.astype(float)
+    blocks = np.array_split(y, len(y) // 500 + 1)
+    total = sum((1 / (1 + cdist(block, y, "sqeuclidean"))).sum() for block in blocks) - len(y)
+    q = 1 / (1 + ((y[p.row] - y[p.col]) ** 2).sum(axis=1)) / total
+    return float((p.data * np.log(p.data / q)).sum())

@@ -1,0 +1,45 @@
+"""What a graph is like, before any training."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse.csgraph import breadth_first_order, connected_components
+
+from .graph import Graph
+
+
+@dataclass(frozen=True, eq=False)
+class Statistics:
+    class_sizes: np.ndarray
+    unlabelled: int
+    degree_counts: np.ndarray  # how many nodes have 0, 1, 2, ... neighbours
+    homophily: float  # the share of edges between labelled nodes that stay within a class; NaN if there are none
+    components: int
+    largest_component: int
+
+
+def statistics(graph: Graph) -> Statistics:
+    known = graph.labels >= 0
+    a, b = np.repeat(graph.labels, graph.degrees), graph.labels[graph.adjacency.indices]
+    same = (a == b)[(a >= 0) & (b >= 0)]
+    count, component = connected_components(graph.adjacency, directed=False)
+    return Statistics(
+        np.bincount(graph.labels[known], minlength=graph.num_classes),
+        int((~known).sum()),
+        np.bincount(graph.degrees),
+        float(same.mean()) if len(same) else np.nan,
+        count,
+        int(np.bincount(component).max()),
+    )
+
+
+def drawable_nodes(graph: Graph, limit: int) -> np.ndarray:
+    """Every node of a small graph; of a large one, those nearest to a well-connected node."""
+    if graph.num_nodes <= limit:
+        return np.arange(graph.num_nodes)
+    _, component = connected_components(graph.adjacency, directed=False)
+    largest = np.flatnonzero(component == np.bincount(component).argmax())
+    start = largest[graph.degrees[largest].argmax()]
+    return np.sort(breadth_first_order(graph.adjacency, start, return_predecessors=False)[:limit])

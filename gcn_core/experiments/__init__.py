@@ -1,0 +1,1 @@
+"""Many runs at once: set-ups, sweeps, baselines and lessons."""

@@ -1,0 +1,51 @@
+"""Worker processes for short trials, which spend too long in Python for threads to share out well."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+
+import loky
+
+from .setup import Setup
+from .trial import Measures, Trial
+
+CORES = min(loky.cpu_count(), 8)
+
+_lock = threading.Lock()
+_started: list[loky.ProcessPoolExecutor] = []
+_idle: deque[loky.ProcessPoolExecutor] = deque()
+
+
+def start() -> None:
+    """Start a process for each core but the caller's. Each joins in once it has warmed up; nothing waits for it."""
+    with _lock:
+        while len(_started) < CORES - 1:
+            process = loky.ProcessPoolExecutor(1, env={"OPENBLAS_NUM_THREADS": "1"})
+            _started.append(process)
+            warm_up = process.submit(Trial(Setup().changed({"graph": "toy", "epochs": 1})).measure)
+            warm_up.add_done_callback(lambda done, ready=process: done.exception() or _idle.append(ready))
+
+
+def stop() -> None:
+    with _lock:
+        while _started:
+            _started.pop().shutdown(kill_workers=True)
+        _idle.clear()
+
+
+def measure_elsewhere(trial: Trial) -> Measures | None:
+    """The trial's measures from an idle process, or None if there is none."""
+    try:
+        process = _idle.pop()
+    except IndexError:
+        return None
+    try:
+        return process.submit(trial.measure).result()
+    except loky.BrokenProcessPool:
+        with _lock:
+            _started[:] = [other for other in _started if other is not process]
+        return None
+    finally:
+        if process in _started:
+            _idle.append(process)

@@ -1,0 +1,115 @@
+"""A whole experiment as flat names and values: what a link, a sweep and a lesson hold."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
+
+from ..data import load
+from ..data.builtin import BUILT_IN
+from ..data.graph import Graph
+from ..data.splits import SplitRule, resplit
+from ..data.synthetic import Synthetic, generate
+from ..errors import InputError
+from ..settings import Setting
+from ..training.config import PRESETS, Config
+
+SYNTHETIC = "synthetic"
+GROUPS: dict[str, Any] = {"config": Config, "rule": SplitRule, "synthetic": Synthetic}
+SETTINGS: dict[str, Setting] = {
+    "graph": Setting("graph", "cora", "Graph", "The graph to learn on.", choices=(*BUILT_IN, SYNTHETIC)),
+    "preset": Setting(
+        "preset",
+        "tutorial",
+        "Preset",
+        "tutorial is the usual GCN; pygcn normalises by row; paper follows Kipf & Welling (2017).",
+        choices=tuple(PRESETS),
+    ),
+    **{name: declared for group in GROUPS.values() for name, declared in group.declared().items()},
+}
+# The settings in which presets differ. Choosing a preset leaves the others alone.
+PRESET_SETTINGS = sorted({name for preset in PRESETS.values() for name in preset})
+
+
+def declared(name: str) -> Setting:
+    if name not in SETTINGS:
+        raise InputError(f"There is no setting called {name!r:.40}. The settings are {', '.join(SETTINGS)}.")
+    return SETTINGS[name]
+
+
+@dataclass(frozen=True)
+class Setup:
+    source: str | Graph = "cora"  # a built-in name, "synthetic", or the user's own graph
+    config: Config = field(default_factory=Config)
+    rule: SplitRule = field(default_factory=SplitRule)
+    synthetic: Synthetic = field(default_factory=Synthetic)
+
+    def changed(self, changes: Mapping[str, Any]) -> Setup:
+        """A copy with some of SETTINGS changed. Giving a split's sizes chooses that kind of split."""
+        values = {name: declared(name).check(value) for name, value in changes.items()}
+        if "preset" in values:
+            preset = Config.preset(str(values["preset"])).values()
+            values = {name: preset[name] for name in PRESET_SETTINGS} | values
+        if "labels_per_class" in values:
+            values.setdefault("split", "per_class")
+        if values.keys() & {"train_percent", "val_percent"}:
+            values.setdefault("split", "percent")
+        groups: dict[str, Any] = {
+            group: replace(getattr(self, group), **{name: values[name] for name in values.keys() & kind.declared()})
+            for group, kind in GROUPS.items()
+        }
+        return Setup(str(values["graph"]) if "graph" in values else self.source, **groups)
+
+    def values(self) -> dict[str, Any]:
+        """Every setting that has an effect."""
+        name = self.source if isinstance(self.source, str) else self.source.name
+        unused = {"given": SplitRule.declared(), "per_class": ("train_percent", "val_percent")}
+        ignored = set(unused.get(self.rule.split, ("labels_per_class",))) - {"split"}
+        rule = {key: value for key, value in self.rule.values().items() if key not in ignored}
+        return {"graph": name} | self.config.values() | rule | (self.synthetic.values() if self.is_synthetic else {})
+
+    def link(self) -> dict[str, str]:
+        """The settings that are not defaults, as text."""
+        values = self.values().items()
+        return {name: str(value).lower() for name, value in values if value != SETTINGS[name].default}
+
+    @classmethod
+    def from_link(cls, texts: Mapping[str, str]) -> tuple[Setup, list[str]]:
+        """The set-up, and a sentence for each value that had to give way to its default."""
+        values, problems = {}, []
+        for name in SETTINGS.keys() & texts.keys():
+            try:
+                values[name] = SETTINGS[name].parse(texts[name])
+            except InputError as error:
+                problems.append(str(error))
+        for kind in GROUPS.values():
+            try:
+                kind(**{name: values[name] for name in values.keys() & kind.declared()})
+            except InputError as error:  # values that are fine alone but not together
+                problems.append(str(error))
+                values = {name: value for name, value in values.items() if name not in kind.declared()}
+        return cls().changed(values), sorted(problems)
+
+    @property
+    def is_synthetic(self) -> bool:
+        return self.source == SYNTHETIC
+
+    @property
+    def preset(self) -> str | None:
+        """The preset that the config follows, if any."""
+        return next((name for name in PRESETS if self.changed({"preset": name}) == self), None)
+
+    @property
+    def data(self) -> tuple[object, ...]:
+        """Equal for two set-ups that have the same graph and split."""
+        return self.source, self.rule if self.rule.split != "given" else None, self.is_synthetic and self.synthetic
+
+    def graph(self) -> Graph:
+        if isinstance(self.source, Graph):
+            return resplit(self.source, self.rule)
+        return resplit(_generated(self.synthetic) if self.is_synthetic else load(self.source), self.rule)
+
+
+_generated = lru_cache(maxsize=2)(generate)

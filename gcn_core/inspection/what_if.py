@@ -1,0 +1,92 @@
+"""The trained network on an edited copy of its graph."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.sparse as sp
+
+from ..data.graph import Graph
+from ..errors import InputError
+from ..model import Matrix
+from ..training.evaluation import Activations, activations
+from ..training.run import Run
+from ..training.task import Task
+
+
+@dataclass(frozen=True)
+class SetEdge:
+    """Add an edge, or cut it with a weight of 0."""
+
+    source: str
+    target: str
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Isolate:
+    node: str
+
+
+@dataclass(frozen=True)
+class SetFeature:
+    """Change a feature as it is in the data; scaling follows."""
+
+    node: str
+    feature: int
+    value: float
+
+
+@dataclass(frozen=True)
+class Silence:
+    """Hold one unit of the last hidden layer at zero, in every node."""
+
+    unit: int
+
+
+Edit = SetEdge | Isolate | SetFeature | Silence
+
+
+def what_if(run: Run, edits: Sequence[Edit], epoch: int | None = None) -> Activations:
+    """A full forward pass after the edits, made in order. The graph and the run stay as they are."""
+    graph, config = run.graph, run.config
+    audible = np.ones(config.hidden, np.float32)
+    for edit in edits:
+        if not isinstance(edit, Silence):
+            graph = _edited(graph, edit)
+        elif config.layers > 1 and 0 <= edit.unit < config.hidden:
+            audible[edit.unit] = 0
+        else:
+            raise InputError(f"This network has no hidden unit {edit.unit}.")
+
+    def silence(h: Matrix, depth: int, rate: float) -> tuple[Matrix, None]:
+        return (h * audible if 0 < depth == config.layers - 1 else h), None
+
+    return activations(run.learner(epoch).network, Task(graph, config).whole_field, silence)
+
+
+def _edited(graph: Graph, edit: SetEdge | Isolate | SetFeature) -> Graph:
+    if isinstance(edit, SetFeature):
+        if not 0 <= edit.feature < graph.num_features:
+            raise InputError(f"feature must be from 0 to {graph.num_features - 1}, not {edit.feature}.")
+        if not abs(edit.value) < 1e30 or (edit.value < 0 and graph.scaling.by_row[edit.feature]):
+            raise InputError(f"{graph.feature_names[edit.feature]} cannot be {edit.value}: it is out of range.")
+        return replace(graph, features=_with_entries(graph.features, [graph.row(edit.node)], [edit.feature], edit.value))
+    if isinstance(edit, Isolate):
+        node = graph.row(edit.node)
+        others, weight = graph.neighbours(node).tolist(), 0.0
+    else:
+        node, others, weight = graph.row(edit.source), [graph.row(edit.target)], edit.weight
+        if others == [node] or not 0 <= weight < 1e30:
+            raise InputError("An edge joins two different nodes, and its weight is 0 or more.")
+    own = [node] * len(others)
+    return replace(graph, adjacency=_with_entries(graph.adjacency, own + others, others + own, weight))
+
+
+def _with_entries(matrix: sp.csr_matrix, rows: list[int], columns: list[int], value: float) -> sp.csr_matrix:
+    chosen = sp.csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), matrix.shape)
+    edited = matrix - matrix.multiply(chosen) + chosen * value
+    edited.eliminate_zeros()
+    return edited

@@ -1,0 +1,68 @@
+"""What a model makes of every node, and how often it is right."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arithmetic import repeatable
+from ..data.graph import Graph
+from ..model import Drop, Network
+from ..sparse import Field
+
+
+@dataclass(frozen=True, eq=False)
+class Activations:
+    hidden: np.ndarray  # nodes × hidden: the last hidden layer's output; no columns in a one-layer network
+    logits: np.ndarray  # nodes × classes
+
+    @cached_property
+    def predictions(self) -> np.ndarray:
+        return self.logits.argmax(axis=1)
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        return np.exp(log_softmax(self.logits))
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        """The probability of each node's predicted class."""
+        return self.probabilities[np.arange(len(self.logits)), self.predictions]
+
+
+@dataclass(frozen=True, eq=False)
+class ClassScores:
+    """Each array has a value per class, NaN where it would be 0 / 0."""
+
+    confusion: np.ndarray  # true class × predicted class
+    precision: np.ndarray
+    recall: np.ndarray
+    f1: np.ndarray
+
+
+@repeatable()
+def log_softmax(logits: np.ndarray) -> np.ndarray:
+    shifted = logits - logits.max(axis=-1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+
+
+@repeatable()
+def activations(network: Network, field: Field, drop: Drop | None = None) -> Activations:
+    hidden = output = np.empty((len(field.nodes), 0), np.float32)
+    for layer in network.forward(field.features, field.adjacencies, drop):
+        hidden, output = output, layer.output
+    return Activations(hidden[: len(output)], output)
+
+
+def accuracy(graph: Graph, predictions: np.ndarray, nodes: np.ndarray) -> float:
+    return float(np.mean(predictions[nodes] == graph.labels[nodes])) if len(nodes) else np.nan
+
+
+def class_scores(graph: Graph, predictions: np.ndarray, nodes: np.ndarray) -> ClassScores:
+    confusion = np.zeros((graph.num_classes, graph.num_classes), np.int64)
+    np.add.at(confusion, (graph.labels[nodes], predictions[nodes]), 1)
+    right, predicted, actual = confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1)
+    with np.errstate(invalid="ignore"):
+        return ClassScores(confusion, right / predicted, right / actual, 2 * right / (predicted + actual))

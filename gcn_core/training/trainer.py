@@ -1,0 +1,113 @@
+"""Training, an epoch at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..arithmetic import repeatable
+from ..data.graph import Graph
+from ..errors import InputError
+from .config import Config
+from .evaluation import activations
+from .learner import Checkpoint, Learner, Score, score
+from .memory import CHECKPOINT_BYTES, check_memory
+from .run import Run
+from .task import Task
+
+
+class Trainer:
+    """Trains in as many stretches as you like. The result does not depend on where it paused."""
+
+    def __init__(self, graph: Graph, config: Config | None = None, *, validate: bool = True) -> None:
+        """`validate=False` leaves the history's validation columns empty, unless early stopping needs them."""
+        config = config or Config()
+        if not len(graph.split.train):
+            raise InputError(f"{graph.name} has no training nodes. Choose another split.")
+        if config.patience and not len(graph.split.val):
+            raise InputError(f"patience needs validation nodes, and {graph.name} has none. Set it to 0.")
+        check_memory(graph, config)
+        self.config = config
+        self._task = Task(graph, config)
+        self._learner = Learner(self._task)
+        self._val_labels = graph.labels[graph.split.val] if validate or config.patience else np.empty(0)
+        self._checkpoints = [self._learner.checkpoint()]
+        self._interval = 10  # epochs between checkpoints
+        self._rows: list[tuple[float, ...]] = []
+        self._best = (math.inf, 0)  # the lowest validation loss, and its epoch
+        self._stop = ""
+
+    @classmethod
+    def resume(cls, run: Run) -> Trainer:
+        """Go on from where a run ended; call `extend` to give it more epochs."""
+        trainer = cls(run.graph, run.config)
+        trainer._learner.restore(run.checkpoints[-1])
+        trainer._checkpoints, trainer._rows, trainer._stop = list(run.checkpoints), list(run.scores), run.stop
+        losses = [(loss, epoch) for epoch, loss in enumerate(run.scores[:, 2], 1)]
+        trainer._best = min([trainer._best, *losses])
+        return trainer
+
+    @property
+    def epoch(self) -> int:
+        return len(self._rows)
+
+    @property
+    def finished(self) -> bool:
+        return bool(self._stop) or self.epoch >= self.config.epochs
+
+    def extend(self, epochs: int) -> None:
+        """Set the epoch to train up to."""
+        self.config = replace(self.config, epochs=epochs)
+
+    @repeatable()
+    def step(self, epochs: int = 1) -> None:
+        """Train for some epochs, or until the run ends."""
+        for _ in range(epochs):
+            if self.finished:
+                return
+            training, validation = self._learner.update(), self._validate()
+            if not math.isfinite(training.loss) or (len(self._val_labels) and not math.isfinite(validation.loss)):
+                self._stop = "diverged"
+                self._snapshot(self._checkpoints).wind(self._learner, self.epoch)  # undo the bad update
+                return
+            self._rows.append((*training, *validation))
+            if validation.loss < self._best[0]:
+                self._best = (validation.loss, self.epoch)
+            if self.config.patience and self.epoch - self._best[1] >= self.config.patience:
+                self._stop = "early"
+            if self.epoch % self._interval == 0:
+                self._keep_checkpoint()
+
+    def _validate(self) -> Score:
+        if not len(self._val_labels):
+            return Score(math.nan, math.nan)
+        return score(activations(self._learner.network, self._task.val_field).logits, self._val_labels)
+
+    def _keep_checkpoint(self) -> None:
+        """When the checkpoints outgrow their budget, keep every second one."""
+        self._checkpoints.append(self._learner.checkpoint())
+        if len(self._checkpoints) * self._checkpoints[0].state.nbytes > CHECKPOINT_BYTES:
+            self._interval *= 2
+            self._checkpoints = [kept for kept in self._checkpoints if kept.epoch % self._interval == 0]
+
+    @property
+    def run(self) -> Run:
+        """The run so far. Later training does not change it."""
+        latest = [self._learner.checkpoint()] if self._checkpoints[-1].epoch < self.epoch else []
+        return self._snapshot(self._checkpoints + latest)
+
+    def _snapshot(self, checkpoints: list[Checkpoint]) -> Run:
+        return Run(self._task, self.config, np.array(self._rows).reshape(-1, 4), tuple(checkpoints), self._stop)
+
+
+def train(graph: Graph, config: Config | None = None, progress: Callable[[int], object] | None = None) -> Run:
+    """Train to the end. `progress` is called with the epoch reached."""
+    trainer = Trainer(graph, config)
+    while not trainer.finished:
+        trainer.step(1 if progress else trainer.config.epochs)
+        if progress:
+            progress(trainer.epoch)
+    return trainer.run
