@@ -29,7 +29,9 @@ class SeededDropout:
             return h, None
         if isinstance(h, Sparse):  # the features, where only the stored entries need a coin
             entries = h.pattern.starts, h.pattern.columns, h.values
-            return Sparse(h.pattern, _drop_entries(self.seed, self.epoch, depth, self.nodes, *entries, rate)), None
+            return Sparse(
+                h.pattern, _drop_entries(self.seed, self.epoch, depth, self.nodes, *entries, rate)
+            ), None
         mask = self.mask(depth, rate, *h.shape)
         return h * mask, mask
 

@@ -32,7 +32,9 @@ def predictions(graph: Graph, seen: Activations) -> pd.DataFrame:
     return node_table(graph, seen).join(probabilities)
 
 
-def embeddings(graph: Graph, seen: Activations, mapped: np.ndarray, maps: dict[str, np.ndarray]) -> pd.DataFrame:
+def embeddings(
+    graph: Graph, seen: Activations, mapped: np.ndarray, maps: dict[str, np.ndarray]
+) -> pd.DataFrame:
     """Both layers' values, and each map's coordinates for the `mapped` rows."""
     layers = [pd.DataFrame(seen.hidden).add_prefix("hidden_"), pd.DataFrame(seen.logits).add_prefix("logit_")]
     places = [pd.DataFrame(xy, mapped, [f"{name}_map_x", f"{name}_map_y"]) for name, xy in maps.items()]
@@ -49,20 +51,26 @@ def to_csv(table: pd.DataFrame) -> bytes:
 
 
 def _call(function: str, *arguments: str, **options: object) -> str:
-    return f"gcn.{function}({', '.join([*map(repr, arguments), *(f'{k}={v!r}' for k, v in options.items())])})"
+    return (
+        f"gcn.{function}({', '.join([*map(repr, arguments), *(f'{k}={v!r}' for k, v in options.items())])})"
+    )
 
 
 def load_expression(*names: str, **options: object) -> str:
     """Python that reads a user's graph from files in the working folder."""
-    return _call("load_run", *names) + ".graph" if names[0].lower().endswith(".gcnrun") else _call("load", *names, **options)
+    return (
+        _call("load_run", *names) + ".graph"
+        if names[0].lower().endswith(".gcnrun")
+        else _call("load", *names, **options)
+    )
 
 
-def script(setup: Setup, own_graph: str = "") -> str:
-    """A program that repeats a run. `own_graph` is the `load_expression` of a graph that is not built in."""
+def script(setup: Setup) -> str:
+    """A program that repeats a run."""
     if setup.is_synthetic:
         graph = f"gcn.generate({_call('Synthetic', **setup.synthetic.values())})"
     else:
-        graph = _call("load", setup.source) if isinstance(setup.source, str) else own_graph
+        graph = _call("load", setup.source) if isinstance(setup.source, str) else setup.origin
     lines = ["import gcn_core as gcn", "", f"graph = {graph}"]
     if setup.rule.split != "given":
         lines.append(f"graph = gcn.resplit(graph, {_call('SplitRule', **setup.rule.changed())})")

@@ -15,7 +15,9 @@ from .errors import InputError
 Value = bool | int | float | str
 T = TypeVar("T", bool, int, float, str)
 
-_TRUTH = {"true": True, "yes": True, "on": True, "1": True} | dict.fromkeys(("false", "no", "off", "0"), False)
+_TRUTH = {"true": True, "yes": True, "on": True, "1": True} | dict.fromkeys(
+    ("false", "no", "off", "0"), False
+)
 
 
 @dataclass(frozen=True)

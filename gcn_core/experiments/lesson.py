@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import re
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,9 @@ class Arm:
     def applies(self, own: Graph | None) -> bool:
         if self.own_graph is None or own is None:
             return self.own_graph is None
-        counts = {"nodes": own.num_nodes, "edges": own.num_edges} | {k: len(v) for k, v in vars(own.split).items()}
+        counts = {"nodes": own.num_nodes, "edges": own.num_edges} | {
+            k: len(v) for k, v in vars(own.split).items()
+        }
         return self.own_graph.items() <= counts.items()
 
 
@@ -68,24 +71,35 @@ class Lesson:
                 base = Setup(own, self.setup.config) if own and arm.own_graph else self.setup
                 for point in points:
                     setup = base.changed(arm.changes | point | dict.fromkeys(arm.reseed, seed))
-                    trials.append(({"arm": arm.name, **point, "seed": seed}, Trial(setup, arm.method, extras)))
+                    trials.append(
+                        ({"arm": arm.name, **point, "seed": seed}, Trial(setup, arm.method, extras))
+                    )
         return Sweep(trials)
 
-    def examples(self, experiment: Sweep) -> dict[str, Run]:
+    def examples(self, experiment: Sweep) -> Iterator[tuple[str, Run]]:
         """The first run of each arm, for the figures that show runs and not averages."""
-        if self.figure in ("bars", "lines"):
-            return {}
-        first = {labels["arm"]: trial for labels, trial in reversed(experiment.trials)}
-        return {name: trial.run() for name, trial in reversed(first.items()) if trial.method != "label_propagation"}
+        if self.figure not in ("bars", "lines"):
+            for labels, trial in experiment.first_seed:
+                if trial.method != "label_propagation":
+                    yield labels["arm"], trial.run()
 
     def explanation(self, experiment: Sweep, examples: dict[str, Run]) -> str:
         """The text with its numbers filled in. A paragraph about an arm that did not run is left out."""
-        facts = _worked_convolution(next(iter(examples.values())), self.node) if self.figure == "convolution" else {}
+        facts = (
+            _worked_convolution(next(iter(examples.values())), self.node)
+            if self.figure == "convolution"
+            else {}
+        )
         for row in experiment.summary.to_dict("records"):
-            where = [row["arm"], *(f"{row[name]:g}" if isinstance(row[name], float) else str(row[name]) for name in self.vary)]
+            where = [
+                row["arm"],
+                *(f"{row[name]:g}" if isinstance(row[name], float) else str(row[name]) for name in self.vary),
+            ]
             for name in MEASURES.keys() & row.keys():
                 facts[name, *where] = format(row[name], MEASURES[name].format)
-                facts[f"{name}_sd", *where] = format(row[f"{name}_sd"], MEASURES[name].format).replace("%", " points")
+                facts[f"{name}_sd", *where] = format(row[f"{name}_sd"], MEASURES[name].format).replace(
+                    "%", " points"
+                )
         skipped = {arm.name for arm in self.arms} - {labels["arm"] for labels, _ in experiment.trials}
 
         def fill(match: re.Match[str]) -> str:
@@ -111,7 +125,8 @@ def _worked_convolution(run: Run, node: str) -> dict[tuple[str, ...], str]:
     worked = Sum.of(layer.coefficients, layer.support[:, 0])
     facts = {
         "coefficients": ", ".join(
-            f"{value:.2f} for {run.graph.node_ids[row]}" for row, value in zip(layer.sources, layer.coefficients, strict=True)
+            f"{value:.2f} for {run.graph.node_ids[row]}"
+            for row, value in zip(layer.sources, layer.coefficients, strict=True)
         ),
         "support": Sum.of(layer.dropped[0].toarray()[0], layer.weight[:, 0]).written(),
         "aggregate": worked.written(),
@@ -132,7 +147,9 @@ def read_lesson(path: Path) -> Lesson:
             raise ValueError("its experiment must stand between two lines of +++")
         front = tomllib.loads(parts[0])
         _, *pieces = re.split(r"(?mi)^## +(predict|explain|try)[ \t]*$", parts[1])
-        texts = {heading.lower(): text.strip() for heading, text in zip(pieces[::2], pieces[1::2], strict=True)}
+        texts = {
+            heading.lower(): text.strip() for heading, text in zip(pieces[::2], pieces[1::2], strict=True)
+        }
         if len(texts) < 3 or "title" not in front:
             raise ValueError("it needs a title, and the headings ## Predict, ## Explain and ## Try")
         try:

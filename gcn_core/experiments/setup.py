@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -39,12 +40,18 @@ def declared(name: str) -> Setting:
     return SETTINGS[name]
 
 
+def parse_values(name: str, text: str) -> list[Any]:
+    """A list as a person types it: "4, 8, 16"."""
+    return [declared(name).parse(word) for word in re.findall(r"[^\s,;]+", text)]
+
+
 @dataclass(frozen=True)
 class Setup:
     source: str | Graph = "cora"  # a built-in name, "synthetic", or the user's own graph
     config: Config = field(default_factory=Config)
     rule: SplitRule = field(default_factory=SplitRule)
     synthetic: Synthetic = field(default_factory=Synthetic)
+    origin: str = field(default="", compare=False)  # Python that reads the user's own graph again
 
     def changed(self, changes: Mapping[str, Any]) -> Setup:
         """A copy with some of SETTINGS changed. Giving a split's sizes chooses that kind of split."""
@@ -57,10 +64,12 @@ class Setup:
         if values.keys() & {"train_percent", "val_percent"}:
             values.setdefault("split", "percent")
         groups: dict[str, Any] = {
-            group: replace(getattr(self, group), **{name: values[name] for name in values.keys() & kind.declared()})
+            group: replace(
+                getattr(self, group), **{name: values[name] for name in values.keys() & kind.declared()}
+            )
             for group, kind in GROUPS.items()
         }
-        return Setup(str(values["graph"]) if "graph" in values else self.source, **groups)
+        return replace(self, source=str(values["graph"]) if "graph" in values else self.source, **groups)
 
     def values(self) -> dict[str, Any]:
         """Every setting that has an effect."""
@@ -68,7 +77,12 @@ class Setup:
         unused = {"given": SplitRule.declared(), "per_class": ("train_percent", "val_percent")}
         ignored = set(unused.get(self.rule.split, ("labels_per_class",))) - {"split"}
         rule = {key: value for key, value in self.rule.values().items() if key not in ignored}
-        return {"graph": name} | self.config.values() | rule | (self.synthetic.values() if self.is_synthetic else {})
+        return (
+            {"graph": name}
+            | self.config.values()
+            | rule
+            | (self.synthetic.values() if self.is_synthetic else {})
+        )
 
     def link(self) -> dict[str, str]:
         """The settings that are not defaults, as text."""
@@ -104,7 +118,11 @@ class Setup:
     @property
     def data(self) -> tuple[object, ...]:
         """Equal for two set-ups that have the same graph and split."""
-        return self.source, self.rule if self.rule.split != "given" else None, self.is_synthetic and self.synthetic
+        return (
+            self.source,
+            self.rule if self.rule.split != "given" else None,
+            self.is_synthetic and self.synthetic,
+        )
 
     def graph(self) -> Graph:
         if isinstance(self.source, Graph):

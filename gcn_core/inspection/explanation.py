@@ -43,7 +43,9 @@ def explain(
         )
     for name in (target, against):
         if name is not None and name not in graph.class_names:
-            raise InputError(f"{graph.name} has no class {name!r:.60}. It has {', '.join(graph.class_names[:20])}.")
+            raise InputError(
+                f"{graph.name} has no class {name!r:.60}. It has {', '.join(graph.class_names[:20])}."
+            )
     field = run.task.field(np.array([graph.row(node_id)]))
     network = run.learner(epoch).network
     # In double precision, so that thousands of terms still add up.
@@ -63,7 +65,9 @@ def explain(
         0.0 if layer.bias is None else float(layer.bias @ gradient.bias)
         for layer, gradient in zip(layers, gradients, strict=True)
     ]
-    return Explanation(target, against, float(logits @ direction), by_node, by_feature, sum(biases), by_unit, biases[-1])
+    return Explanation(
+        target, against, float(logits @ direction), by_node, by_feature, sum(biases), by_unit, biases[-1]
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +75,9 @@ class UnitProfile:
     """What one unit of the last hidden layer responds to."""
 
     values: np.ndarray  # (nodes,)
-    feature_weights: np.ndarray  # (features,) its column of W₁; in a deeper network, the mean effective weight
+    feature_weights: (
+        np.ndarray
+    )  # (features,) its column of W₁; in a deeper network, the mean effective weight
     class_means: np.ndarray  # (classes,)
 
     @property
@@ -89,5 +95,8 @@ def unit_profile(run: Run, unit: int, epoch: int | None = None) -> UnitProfile:
         at_output = np.tile(through_first.astype(np.float32), (len(values), 1))
         through_first = backward(network, passes, field.adjacencies, at_output)[0].bias / len(values)
     known, classes = labels >= 0, run.graph.num_classes
-    totals, counts = np.bincount(labels[known], values[known], classes), np.bincount(labels[known], None, classes)
+    totals, counts = (
+        np.bincount(labels[known], values[known], classes),
+        np.bincount(labels[known], None, classes),
+    )
     return UnitProfile(values, network.layers[0].weight @ through_first, totals / np.maximum(counts, 1))

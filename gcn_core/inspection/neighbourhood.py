@@ -46,7 +46,9 @@ def neighbourhood(
         omitted.append(len(ring) - len(kept))
     a, b = edges[nodes][:, nodes].nonzero()
     links = np.column_stack([a, b])[(a < b) & (parents[b] != a)]
-    return Neighbourhood(nodes, np.array(depths), parents, _entries(weighted, nodes[parents], nodes), links, tuple(omitted))
+    return Neighbourhood(
+        nodes, np.array(depths), parents, _entries(weighted, nodes[parents], nodes), links, tuple(omitted)
+    )
 
 
 def _entries(matrix: sp.csr_matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

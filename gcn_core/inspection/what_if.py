@@ -51,15 +51,13 @@ Edit = SetEdge | Isolate | SetFeature | Silence
 
 def what_if(run: Run, edits: Sequence[Edit], epoch: int | None = None) -> Activations:
     """A full forward pass after the edits, made in order. The graph and the run stay as they are."""
-    graph, config = run.graph, run.config
+    graph, config = edited(run.graph, edits), run.config
     audible = np.ones(config.hidden, np.float32)
     for edit in edits:
-        if not isinstance(edit, Silence):
-            graph = _edited(graph, edit)
-        elif config.layers > 1 and 0 <= edit.unit < config.hidden:
+        if isinstance(edit, Silence):
+            if config.layers == 1 or not 0 <= edit.unit < config.hidden:
+                raise InputError(f"This network has no hidden unit {edit.unit}.")
             audible[edit.unit] = 0
-        else:
-            raise InputError(f"This network has no hidden unit {edit.unit}.")
 
     def silence(h: Matrix, depth: int, rate: float) -> tuple[Matrix, None]:
         return (h * audible if 0 < depth == config.layers - 1 else h), None
@@ -67,13 +65,23 @@ def what_if(run: Run, edits: Sequence[Edit], epoch: int | None = None) -> Activa
     return activations(run.learner(epoch).network, Task(graph, config).whole_field, silence)
 
 
+def edited(graph: Graph, edits: Sequence[Edit]) -> Graph:
+    for edit in edits:
+        graph = graph if isinstance(edit, Silence) else _edited(graph, edit)
+    return graph
+
+
 def _edited(graph: Graph, edit: SetEdge | Isolate | SetFeature) -> Graph:
     if isinstance(edit, SetFeature):
         if not 0 <= edit.feature < graph.num_features:
             raise InputError(f"feature must be from 0 to {graph.num_features - 1}, not {edit.feature}.")
         if not abs(edit.value) < 1e30 or (edit.value < 0 and graph.scaling.by_row[edit.feature]):
-            raise InputError(f"{graph.feature_names[edit.feature]} cannot be {edit.value}: it is out of range.")
-        return replace(graph, features=_with_entries(graph.features, [graph.row(edit.node)], [edit.feature], edit.value))
+            raise InputError(
+                f"{graph.feature_names[edit.feature]} cannot be {edit.value}: it is out of range."
+            )
+        return replace(
+            graph, features=_with_entries(graph.features, [graph.row(edit.node)], [edit.feature], edit.value)
+        )
     if isinstance(edit, Isolate):
         node = graph.row(edit.node)
         others, weight = graph.neighbours(node).tolist(), 0.0

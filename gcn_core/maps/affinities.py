@@ -36,7 +36,9 @@ def nearest(points: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     width = -(-int(place.max() + 1) // 32) * 32
     blocks, members = np.full((leaves, points.shape[1], width), FAR), np.full((leaves, width), -1, np.int32)
     blocks[leaf, :, place], members[leaf, place] = points[order], order
-    low, high = (np.ascontiguousarray(end.reduceat(points[order], starts[:-1]).T) for end in (np.minimum, np.maximum))
+    low, high = (
+        np.ascontiguousarray(end.reduceat(points[order], starts[:-1]).T) for end in (np.minimum, np.maximum)
+    )
     neighbours, distances = np.empty((n, k), np.int32), np.empty((n, k), np.float32)
     _search(blocks, members, low, high, neighbours, distances)
     return neighbours, distances
@@ -86,7 +88,9 @@ def _search(
 
 
 @kernel
-def _keep_nearest(found: np.ndarray, found_at: np.ndarray, count: int, fewest: int, most: int) -> tuple[int, float]:
+def _keep_nearest(
+    found: np.ndarray, found_at: np.ndarray, count: int, fewest: int, most: int
+) -> tuple[int, float]:
     """Bisect for a distance that keeps between `fewest` and `most`; counting vectorises where sorting cannot."""
     bits = found_at.view(np.int32)  # non-negative floats are ordered like their bits
     low, high = np.int32(-1), np.int32(0)
@@ -133,9 +137,15 @@ def _calibrate(distances: np.ndarray, entropy: float) -> np.ndarray:
                 energy = min(precision * excess[j], f32(30))
                 weight = _decay(energy)
                 weights[point, j] = weight
-                total, mean, square = total + weight, mean + weight * energy, square + weight * energy * energy
+                total, mean, square = (
+                    total + weight,
+                    mean + weight * energy,
+                    square + weight * energy * energy,
+                )
             mean, square = mean / total, square / total
-            error = np.log(total) + mean - entropy  # its slope in log precision is minus the energy's variance
+            error = (
+                np.log(total) + mean - entropy
+            )  # its slope in log precision is minus the energy's variance
             if abs(error) < 1e-3:
                 break
             precision *= f32(np.exp(min(max(error / max(square - mean * mean, f32(1e-6)), -0.7), 0.7)))

@@ -52,14 +52,18 @@ def _descend(
             for i in range(n):
                 gradient = exaggeration * pull[axis, i] - normaliser * push[axis, i]
                 downhill = gradient * velocity[axis, i] < 0
-                gains[axis, i] = gains[axis, i] + f32(0.2) if downhill else max(gains[axis, i] * f32(0.8), f32(0.01))
+                gains[axis, i] = (
+                    gains[axis, i] + f32(0.2) if downhill else max(gains[axis, i] * f32(0.8), f32(0.01))
+                )
                 move = momentum * velocity[axis, i] - rate * gains[axis, i] * gradient
                 velocity[axis, i] = min(max(move, f32(-MAX_MOVE)), f32(MAX_MOVE))
                 y[axis, i] += velocity[axis, i]
 
 
 @kernel
-def _attraction(y: np.ndarray, starts: np.ndarray, columns: np.ndarray, p: np.ndarray, pull: np.ndarray) -> None:
+def _attraction(
+    y: np.ndarray, starts: np.ndarray, columns: np.ndarray, p: np.ndarray, pull: np.ndarray
+) -> None:
     """Σ_j p_ij w_ij (y_i − y_j), with w = 1 / (1 + distance²)."""
     f32, xs, ys = np.float32, y[0], y[1]
     for i in range(len(xs)):
@@ -91,7 +95,9 @@ def _repulsion(y: np.ndarray, order: np.ndarray, leaves: int, push: np.ndarray) 
                 cell *= 2
                 continue
             else:
-                for place in range(uint64((cell - leaves) * n // leaves), uint64((cell - leaves + 1) * n // leaves)):
+                for place in range(
+                    uint64((cell - leaves) * n // leaves), uint64((cell - leaves + 1) * n // leaves)
+                ):
                     xs[count], ys[count], masses[count] = y[0, order[place]], y[1, order[place]], 1
                     count += uint64(1)
             while cell & 1:  # on to the next cell that is not below this one
@@ -133,6 +139,10 @@ def _summarise(y: np.ndarray, order: np.ndarray, leaves: int) -> np.ndarray:
                 total = cells[a, axis] * cells[a, 2] + cells[b, axis] * cells[b, 2]
                 low = min(cells[a, 4 + 2 * axis], cells[b, 4 + 2 * axis])
                 high = max(cells[a, 5 + 2 * axis], cells[b, 5 + 2 * axis])
-            cells[cell, axis], cells[cell, 4 + 2 * axis], cells[cell, 5 + 2 * axis] = total / cells[cell, 2], low, high
+            cells[cell, axis], cells[cell, 4 + 2 * axis], cells[cell, 5 + 2 * axis] = (
+                total / cells[cell, 2],
+                low,
+                high,
+            )
             cells[cell, 3] += (high - low) * (high - low)
     return cells

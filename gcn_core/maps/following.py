@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import scipy.sparse as sp
@@ -24,6 +25,7 @@ KEPT_BYTES = 8 * 2**20
 MAX_POINTS, SAMPLE = 20_000, 10_000
 
 
+@lru_cache(maxsize=8)
 def mapped_nodes(num_nodes: int) -> np.ndarray:
     """The rows that get a place on the maps: all of them, or a fixed random sample of a large graph."""
     if num_nodes <= MAX_POINTS:
@@ -64,7 +66,9 @@ class MapSeries:
         *_, frame = self._descend(epoch, points, self._last, [HOLD], regroup=not self._last)
         return self._keep(replace(frame, held=1 + (self._last.held if self._last else 0)))
 
-    def settle(self, epoch: int, values: np.ndarray | sp.csr_matrix, *, final: bool = True) -> Iterator[Frame]:
+    def settle(
+        self, epoch: int, values: np.ndarray | sp.csr_matrix, *, final: bool = True
+    ) -> Iterator[Frame]:
         """Frames that end in a proper t-SNE of this epoch. One that is not `final` takes fewer steps."""
         points = components(values)
         if frame := self._direct(epoch, values, points):
@@ -73,10 +77,17 @@ class MapSeries:
         starts = [*self._held.values(), *self._settled.values()]
         start = min(starts, key=lambda kept: abs(kept.epoch - epoch), default=None)
         release = RELEASE if final else QUICK_RELEASE
-        if start is None or abs(start.loosened_at - epoch) > 3 + epoch // 10 or (final and start.held < FOLLOWED):
+        if (
+            start is None
+            or abs(start.loosened_at - epoch) > 3 + epoch // 10
+            or (final and start.held < FOLLOWED)
+        ):
             frames = self._descend(epoch, points, start, [release], regroup=True)
         elif start.settled:
-            frames = (replace(f, loosened_at=start.loosened_at) for f in self._descend(epoch, points, start, [NUDGE]))
+            frames = (
+                replace(f, loosened_at=start.loosened_at)
+                for f in self._descend(epoch, points, start, [NUDGE])
+            )
         else:
             frames = self._descend(epoch, points, start, [HOLD, release])
         frame = next(frames)
@@ -85,10 +96,6 @@ class MapSeries:
             yield frame
             frame = following
         yield self._keep(replace(frame, settled=True))
-
-    def forget(self) -> None:
-        """Free the kept frames. They can be made again."""
-        self._settled, self._held = {}, {}
 
     def _direct(self, epoch: int, values: np.ndarray | sp.csr_matrix, points: np.ndarray) -> Frame | None:
         if values.shape[1] == 2:

@@ -17,15 +17,29 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class Config(Settings):
-    hidden: int = setting(16, "Hidden size", "How many numbers describe a node in each hidden layer.", low=1, high=1024)
-    dropout: float = setting(
-        0.5, "Dropout", "The share of hidden values set to zero at random in each training pass.", low=0, high=0.95
+    hidden: int = setting(
+        16, "Hidden size", "How many numbers describe a node in each hidden layer.", low=1, high=1024
     )
-    lr: float = setting(0.01, "Learning rate", "About how far Adam moves a weight in one update.", low=1e-6, high=100)
-    epochs: int = setting(200, "Epochs", "How many updates to make. Each sees every training node.", low=1, high=10_000)
+    dropout: float = setting(
+        0.5,
+        "Dropout",
+        "The share of hidden values set to zero at random in each training pass.",
+        low=0,
+        high=0.95,
+    )
+    lr: float = setting(
+        0.01, "Learning rate", "About how far Adam moves a weight in one update.", low=1e-6, high=100
+    )
+    epochs: int = setting(
+        200, "Epochs", "How many updates to make. Each sees every training node.", low=1, high=10_000
+    )
     seed: int = setting(0, "Seed", "Decides the first weights and the dropout masks.", low=0, high=2**32 - 1)
     weight_decay: float = setting(
-        5e-4, "Weight decay", "Pulls weights towards zero, against overfitting (an L2 penalty).", low=0, high=1
+        5e-4,
+        "Weight decay",
+        "Pulls weights towards zero, against overfitting (an L2 penalty).",
+        low=0,
+        high=1,
     )
     normalisation: str = setting(
         "symmetric",
@@ -37,7 +51,9 @@ class Config(Settings):
     self_loops: bool = setting(True, "Self-loops", "Count each node among its own neighbours.")
     layers: int = setting(2, "Layers", "Each layer reaches one hop further into the graph.", low=1, high=16)
     residual: bool = setting(
-        False, "Residual connections", "Add each middle layer's input to its output. It needs three layers or more."
+        False,
+        "Residual connections",
+        "Add each middle layer's input to its output. It needs three layers or more.",
     )
     activation: str = setting(
         "relu", "Activation", "The function between layers. With none, the network is linear.",
@@ -58,7 +74,10 @@ class Config(Settings):
         choices=("uniform", "glorot"),
     )
     decay_on: str = setting(
-        "all", "Decay applies to", "Weight decay on all layers, or on the first alone.", choices=("all", "first")
+        "all",
+        "Decay applies to",
+        "Weight decay on all layers, or on the first alone.",
+        choices=("all", "first"),
     )
     patience: int = setting(
         0,

@@ -118,7 +118,13 @@ def _cross_entropy(logits: np.ndarray, labels: np.ndarray) -> tuple[float, float
 
 @numba.njit(nogil=True, cache=True, error_model="numpy")
 def _adam(
-    gradient: np.ndarray, weights: np.ndarray, mean: np.ndarray, square: np.ndarray, decay: float, lr: float, step: int
+    gradient: np.ndarray,
+    weights: np.ndarray,
+    mean: np.ndarray,
+    square: np.ndarray,
+    decay: float,
+    lr: float,
+    step: int,
 ) -> bool:
     """Adam (Kingma & Ba 2015) with torch's defaults and its L2 weight decay, in place. False on overflow."""
     f32 = np.float32

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import os
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -35,7 +35,9 @@ class Run:
 
     task: Task
     config: Config
-    scores: np.ndarray  # epochs × COLUMNS; row e − 1 is the pass that made update e, and the validation after it
+    scores: (
+        np.ndarray
+    )  # epochs × COLUMNS; row e − 1 is the pass that made update e, and the validation after it
     checkpoints: tuple[Checkpoint, ...]  # in order, from epoch 0 to the last
     stop: str = ""  # "early" or "diverged", if it ended before config.epochs
 
@@ -70,7 +72,9 @@ class Run:
     def history(self) -> pd.DataFrame:
         import pandas as pd  # half a second that the app's first page does not need
 
-        return pd.DataFrame({"epoch": np.arange(1, self.epochs + 1)} | dict(zip(COLUMNS, self.scores.T, strict=True)))
+        return pd.DataFrame(
+            {"epoch": np.arange(1, self.epochs + 1)} | dict(zip(COLUMNS, self.scores.T, strict=True))
+        )
 
     @property
     def best_epoch(self) -> int | None:
@@ -106,6 +110,11 @@ class Run:
         while learner.epoch < epoch:
             learner.update()
 
+    def thinned(self, budget: int) -> Run:
+        """The same run with fewer checkpoints, in about `budget` bytes. Its epochs then take longer to replay."""
+        stride = -(-len(self.checkpoints) * self.checkpoints[0].state.nbytes // budget)
+        return replace(self, checkpoints=(*self.checkpoints[:-1:stride], self.checkpoints[-1]))
+
     def weights(self, epoch: int | None = None) -> dict[str, np.ndarray]:
         """The parameters under torch's names: layers.0.weight (in × out), layers.0.bias, and so on."""
         return {
@@ -122,7 +131,10 @@ class Run:
         from ..modules import GCN
 
         config, (nfeat, *_, nclass) = self.config, widths(self.graph, self.config)
-        options = {name: getattr(config, name) for name in ("layers", "bias", "activation", "input_dropout", "residual")}
+        options = {
+            name: getattr(config, name)
+            for name in ("layers", "bias", "activation", "input_dropout", "residual")
+        }
         with torch.device("meta"):  # draws nothing from the caller's random numbers
             model = GCN(nfeat, config.hidden, nclass, config.dropout, **options)
         weights = {name: torch.from_numpy(values) for name, values in self.weights(epoch).items()}

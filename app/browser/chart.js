@@ -1,0 +1,144 @@
+// Draws a Plotly figure in place. The server sends {data, layout, ...} as JSON bytes; see chart.py.
+// layout.meta may hold `narrow` (layout changes for a phone) and `nodes` (the table behind the maps' hover).
+
+const INK = '"#010203"' // these two stand for the theme's colours; see figures/style.py
+const PAPER = '"#fefdfc"'
+const NARROW = 560
+
+const shared = (window.gcnCharts ??= { views: new WeakMap() })
+
+function loadPlotly(file) {
+  shared.plotly ??= new Promise((resolve, reject) => {
+    const script = Object.assign(document.createElement("script"), { src: file, onload: resolve })
+    script.onerror = () => {
+      shared.plotly = undefined
+      reject(new Error("plotly.js could not be loaded"))
+    }
+    document.head.append(script)
+  })
+  return shared.plotly
+}
+
+function hasWebGL() {
+  if (shared.webGL === undefined) {
+    const context = document.createElement("canvas").getContext("webgl")
+    shared.webGL = Boolean(context)
+    context?.getExtension("WEBGL_lose_context")?.loseContext()
+  }
+  return shared.webGL
+}
+
+function decoded({ dtype, bdata }) {
+  const text = atob(bdata)
+  const bytes = new Uint8Array(text.length)
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i)
+  return new (dtype === "f4" ? Float32Array : Int32Array)(bytes.buffer)
+}
+
+// A map sends each node's id and classes once, not a sentence for every point in every frame.
+function addHoverText(traces, nodes) {
+  const [rows, labels] = [decoded(nodes.rows), decoded(nodes.labels)]
+  const panels = nodes.panels.map(panel => [decoded(panel.predictions), decoded(panel.confidence)])
+  for (const trace of traces) {
+    if (trace.meta?.panel === undefined) continue
+    const [predictions, confidence] = panels[trace.meta.panel]
+    const places = decoded(trace.customdata)
+    trace.hovertext = Array.from(places, i => {
+      const truth = nodes.classes[labels[i]] ?? "unlabelled"
+      const guess = `${nodes.classes[predictions[i]]}, ${Math.round(100 * confidence[i])}% sure`
+      return `<b>${nodes.ids[i]}</b><br>true: ${truth}<br>predicted: ${guess}`
+    })
+    trace.customdata = Array.from(places, i => rows[i])
+  }
+}
+
+function merge(target, changes) {
+  for (const [key, value] of Object.entries(changes)) {
+    if (value && typeof value === "object" && target[key] && typeof target[key] === "object") merge(target[key], value)
+    else target[key] = value
+  }
+}
+
+function listen(view) {
+  const { plot } = view
+  const send = event => view.listens && view.trigger("event", event)
+  plot.on("plotly_click", ({ points: [point] }) => {
+    send({ kind: "click", value: point.customdata, cell: point.data.type === "heatmap" ? point.pointNumber : undefined })
+  })
+  plot.on("plotly_selected", selection => {
+    if (selection?.points) send({ kind: "select", values: selection.points.map(point => point.customdata) })
+  })
+  plot.on("plotly_deselect", () => send({ kind: "select", values: [] }))
+  plot.on("plotly_legendclick", ({ data, curveNumber }) => {
+    const group = data[curveNumber].meta?.group
+    if (group === undefined) return true
+    send({ kind: "legend", value: group })
+    return false
+  })
+}
+
+async function draw(view) {
+  const { plot } = view
+  if (!plot.isConnected || !plot.clientWidth) return
+  const style = getComputedStyle(plot)
+  const [ink, paper] = ["text", "background"].map(name => JSON.stringify(style.getPropertyValue(`--st-${name}-color`).trim()))
+  const source = new TextDecoder().decode(view.bytes).replaceAll(INK, ink).replaceAll(PAPER, paper)
+  if (source === view.source && plot.clientWidth === view.width) return
+
+  const { data, layout, name, description, plotly, listens } = JSON.parse(source)
+  const { narrow, nodes } = layout.meta ?? {}
+  delete layout.meta
+  layout.width = plot.clientWidth
+  layout.font.family = style.getPropertyValue("--st-font")
+  if (layout.width < NARROW && narrow) merge(layout, narrow)
+  if (nodes) addHoverText(data, nodes)
+  for (const trace of data) if (trace.type === "scattergl" && !hasWebGL()) trace.type = "scatter"
+  plot.style.height = `${layout.height}px`
+  plot.setAttribute("aria-label", description)
+
+  await loadPlotly(plotly)
+  await window.Plotly.react(plot, data, layout, {
+    displaylogo: false,
+    showSendToCloud: false,
+    showTips: false,
+    plotGlPixelRatio: Math.min(2, window.devicePixelRatio),
+    modeBarButtons: [layout.dragmode === "lasso" ? ["lasso2d", "zoom2d", "pan2d", "resetScale2d", "toImage"] : ["toImage"]],
+    toImageButtonOptions: { filename: `gcn-explorer-${name}`, scale: 2 },
+  })
+  if (!view.source) listen(view)
+  Object.assign(view, { source, listens, width: layout.width })
+  plot.dataset.draws = Number(plot.dataset.draws ?? 0) + 1
+}
+
+// If figures arrive faster than they can be drawn, only the newest is.
+function schedule(view) {
+  if (view.waiting) return
+  view.waiting = true
+  view.drawn = view.drawn
+    .then(() => {
+      view.waiting = false
+      return draw(view)
+    })
+    .catch(error => console.error(error))
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  let view = shared.views.get(parentElement)
+  if (!view) {
+    const plot = Object.assign(document.createElement("div"), { className: "gcn-chart", role: "figure" })
+    parentElement.append(plot)
+    view = { plot, drawn: Promise.resolve(), resizes: new ResizeObserver(() => schedule(view)) }
+    view.resizes.observe(plot)
+    shared.views.set(parentElement, view)
+  }
+  Object.assign(view, { bytes: data, trigger: setTriggerValue })
+  schedule(view)
+  return () => {
+    view.resizes.disconnect()
+    shared.views.delete(parentElement)
+    // Browsers allow only a few WebGL contexts, and are slow to reclaim them.
+    for (const layer of view.plot._fullLayout?._glcanvas?.data() ?? []) layer.regl?._gl.getExtension("WEBGL_lose_context")?.loseContext()
+    window.Plotly?.purge(view.plot)
+    view.plot.remove()
+  }
+}

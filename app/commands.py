@@ -1,0 +1,198 @@
+"""The commands that run without the app."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+import gcn_core as gcn
+from gcn_core.data.options import EDGE_ROLES, NODE_ROLES
+from gcn_core.data.statistics import statistics
+from gcn_core.experiments.setup import SETTINGS, SYNTHETIC, Setup, parse_values
+from gcn_core.training.evaluation import accuracy
+
+from .text import percent
+
+COLUMN_OPTIONS = (*NODE_ROLES, *EDGE_ROLES, "encoding")
+FLAGS = {name: declared for name, declared in SETTINGS.items() if name != "graph"}
+
+
+def run(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
+    commands = parser.add_subparsers(dest="command", required=True)
+    for action in (train, info, sweep):
+        command = commands.add_parser(action.__name__, help=action.__doc__, description=action.__doc__)
+        command.set_defaults(action=action)
+        command.add_argument(
+            "data",
+            nargs="+",
+            metavar="DATA",
+            help="a built-in name, synthetic, files, a folder, an archive or a run file",
+        )
+        command.add_argument("--json", action="store_true", help="print one JSON object")
+        if action is train:
+            command.add_argument("--save", metavar="FILE", help="write a run file")
+        if action is sweep:
+            command.add_argument(
+                "--vary",
+                action="append",
+                required=True,
+                metavar="NAME=VALUES",
+                help="such as hidden=4,16,64; once or twice",
+            )
+            command.add_argument("--seeds", type=int, default=10, help="runs for each value (default: 10)")
+            command.add_argument("--csv", metavar="FILE", help="write a row for each run")
+        reading, settings = (
+            command.add_argument_group("reading tables"),
+            command.add_argument_group("settings"),
+        )
+        for name in COLUMN_OPTIONS:
+            reading.add_argument(_flag(name), metavar="NAME")
+        reading.add_argument(
+            "--ignore-column", action="append", default=[], metavar="NAME", help="keep it out of the features"
+        )
+        for name, declared in FLAGS.items():
+            help = f"{declared.help} {declared.allowed.capitalize()}; default {declared.default}.".replace(
+                "%", "%%"
+            )
+            switch: dict[str, Any] = (
+                {"nargs": "?", "const": "true"} if isinstance(declared.default, bool) else {}
+            )
+            settings.add_argument(_flag(name), metavar="X", help=help, **switch)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    options = parser.parse_args(arguments)
+    try:
+        options.action(_setup(options), options)
+    except (gcn.InputError, OSError) as error:
+        parser.exit(2, f"gcn-explorer: {error}\n")
+    except KeyboardInterrupt:
+        parser.exit(130)
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _setup(options: argparse.Namespace) -> Setup:
+    given = vars(options)
+    changes = {
+        name: declared.parse(given[name]) for name, declared in FLAGS.items() if given[name] is not None
+    }
+    if options.data == [SYNTHETIC]:
+        return Setup(SYNTHETIC).changed(changes)
+    if len(options.data) == 1 and options.data[0].lower().endswith(".gcnrun"):
+        saved = gcn.load_run(options.data[0])
+        return Setup(saved.graph, saved.config).changed(changes)
+    columns = {name: given[name] for name in COLUMN_OPTIONS}
+    with _bar(options, 1, delay=0.5, bar_format="{desc} {bar}") as bar:
+
+        def report(fraction: float, stage: str) -> None:
+            bar.set_description_str(stage, refresh=False)
+            bar.update(fraction - bar.n)
+
+        graph = gcn.load(*options.data, **columns, ignore_columns=options.ignore_column, progress=report)
+    return Setup(graph).changed(changes)
+
+
+def _bar(options: argparse.Namespace, total: int, **more: Any) -> tqdm[Any]:
+    return tqdm(total=total, disable=options.json, **more)
+
+
+def _print_json(report: dict[str, Any]) -> None:
+    def valid(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: valid(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [valid(item) for item in value]
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    print(json.dumps(valid(report), indent=2))
+
+
+def _print_graph(graph: gcn.Graph) -> None:
+    print(
+        f"{graph.name}: {graph.num_nodes:,} nodes, {graph.num_edges:,} edges, {graph.num_features:,} features, {graph.num_classes:,} classes"
+    )
+    print(
+        f"Split: {len(graph.split.train):,} train, {len(graph.split.val):,} validate, {len(graph.split.test):,} test"
+    )
+    for note in graph.notes:
+        print(f"Note: {note}")
+
+
+def info(setup: Setup, options: argparse.Namespace) -> None:
+    """Describe a graph."""
+    graph = setup.graph()
+    facts = statistics(graph)
+    if not options.json:
+        _print_graph(graph)
+        print(f"Homophily: {percent(facts.homophily)}; components: {facts.components:,}")
+        return
+    report = {
+        name: getattr(graph, name)
+        for name in ("name", "num_nodes", "num_edges", "num_features", "num_classes", "class_names", "notes")
+    }
+    split = {part: len(nodes) for part, nodes in vars(graph.split).items()}
+    _print_json(report | {"split": split, "homophily": facts.homophily, "components": facts.components})
+
+
+def train(setup: Setup, options: argparse.Namespace) -> None:
+    """Train one network and score it."""
+    graph = setup.graph()
+    with _bar(options, setup.config.epochs, desc="Training", unit=" epochs") as bar:
+        run = gcn.train(graph, setup.config, lambda epoch: bar.update(epoch - bar.n))
+    if options.save:
+        run.save(options.save)
+    predictions = run.activations().predictions
+    scores = {
+        f"{part}_accuracy": accuracy(graph, predictions, nodes) for part, nodes in vars(graph.split).items()
+    }
+    if options.json:
+        ending = {
+            "epochs": run.epochs,
+            "best_epoch": run.best_epoch,
+            "diverged": run.diverged,
+            "notes": [*graph.notes, *filter(None, [run.note])],
+        }
+        _print_json({"graph": graph.name} | scores | ending | {"config": run.config.values()})
+        return
+    _print_graph(graph)
+    if run.note:
+        print(run.note)
+    print(
+        "Accuracy after {} epochs: training {}, validation {}, test {}".format(
+            run.epochs, *map(percent, scores.values())
+        )
+    )
+
+
+def sweep(setup: Setup, options: argparse.Namespace) -> None:
+    """Train with each value of one setting or two, over several seeds."""
+    from gcn_core.experiments.sweep import Sweep
+    from gcn_core.exports import to_csv
+
+    pairs = [
+        (name.strip().replace("-", "_"), text)
+        for name, _, text in (item.partition("=") for item in options.vary)
+    ]
+    result = Sweep.grid(setup, {name: parse_values(name, text) for name, text in pairs}, options.seeds)
+    with _bar(options, len(result.trials), desc="Sweeping", unit=" runs") as bar:
+        result.finish(lambda completed: bar.update(completed - bar.n))
+    if options.json:
+        _print_json({"summary": result.summary.to_dict("records"), "runs": result.runs.to_dict("records")})
+    else:
+        columns = ["runs", "val_accuracy", "val_accuracy_sd", "test_accuracy", "test_accuracy_sd"]
+        print("Best validation accuracy first:")
+        print(
+            result.summary[result.varied + columns].to_string(
+                index=False, formatters=dict.fromkeys(columns[1:], percent)
+            )
+        )
+    if options.csv:
+        Path(options.csv).write_bytes(to_csv(result.runs))

@@ -1,0 +1,98 @@
+"""Named values as bars."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gcn_core.data.graph import Graph
+from gcn_core.inspection.sums import number
+
+from ..text import label
+from . import style
+from .style import Figure
+
+
+def bars_figure(
+    title: str, names: Sequence[str], values: np.ndarray, colours: Sequence[str] | None = None
+) -> Figure:
+    """The value is written beside each name. Without `colours`, the sign decides."""
+    colours = colours or [style.POSITIVE if value > 0 else style.NEGATIVE for value in values]
+    bars = {"type": "bar", "orientation": "h", "x": np.asarray(values, float), "y": np.arange(len(names))}
+    bars |= {"marker": {"color": list(colours)}, "hoverinfo": "skip"}
+    written = [f"{value:,}" if isinstance(value, int) else number(value) for value in values.tolist()]
+    notes = [
+        style.heading(text, 1.02, row, yref="y", yanchor="middle", font={"size": 13})
+        for row, text in enumerate(written)
+    ]
+    return style.figure(
+        [bars],
+        40 + 23 * len(names),
+        xaxis=style.axis(zeroline=True, zerolinecolor=style.GREY, showticklabels=False, showgrid=False),
+        yaxis=style.named_axis([label(name, 22) for name in names], range=[len(names) - 0.5, -0.5]),
+        title={"text": f"<b>{title}</b>", "x": 0, "xref": "container", "font": {"size": 16}},
+        annotations=notes,
+        margin={"l": 4, "r": 72, "t": 30, "b": 4},
+    )
+
+
+def largest_figure(
+    title: str, names: Sequence[str], values: np.ndarray, extra: dict[str, float] | None = None
+) -> Figure:
+    """The eight largest values. With `extra`, the rest and those follow, so that the bars add up to a whole."""
+    top = np.argsort(-np.abs(values), kind="stable")[:8]
+    bars = [(names[index], float(values[index])) for index in top if values[index]]
+    if extra is not None:
+        others = np.count_nonzero(values) - len(bars)
+        bars += [(f"{others:,} others", float(values.sum() - values[top].sum()))] * (others > 0) + list(
+            extra.items()
+        )
+    return bars_figure(title, [name for name, _ in bars], np.array([value for _, value in bars]))
+
+
+def classes_figure(title: str, graph: Graph, values: np.ndarray) -> Figure:
+    """A value for each class, or for the twelve highest."""
+    shown = np.sort(np.argsort(-values, kind="stable")[:12]).tolist()
+    title += " (top 12)" * (len(shown) < len(values))
+    return bars_figure(
+        title, [graph.class_names[c] for c in shown], values[shown], [style.colour(c) for c in shown]
+    )
+
+
+def before_after_figure(graph: Graph, before: np.ndarray, after: np.ndarray) -> Figure:
+    shown = np.sort(np.argsort(-np.maximum(before, after), kind="stable")[:8])
+    traces = [
+        {"type": "bar", "orientation": "h", "name": name, "x": values[shown], "y": np.arange(len(shown))}
+        | {
+            "marker": {"color": colour},
+            "texttemplate": "%{x:.1%}",
+            "textposition": "outside",
+            "hoverinfo": "skip",
+        }
+        for name, values, colour in (("before", before, style.GREY), ("after", after, style.POSITIVE))
+    ]
+    return style.figure(
+        traces,
+        90 + 36 * len(shown),
+        xaxis=style.axis(range=[0, 1.15], tickformat=".0%", dtick=0.25),
+        yaxis=style.named_axis([label(graph.class_names[c]) for c in shown], autorange="reversed"),
+        annotations=[style.heading("<b>This node's probabilities</b>")],
+        **style.legend_below(),
+    )
+
+
+def degrees_figure(degree_counts: np.ndarray) -> Figure:
+    degrees = np.flatnonzero(degree_counts[1:]) + 1
+    points = {"type": "scatter", "mode": "markers", "x": degrees, "y": degree_counts[degrees]}
+    points |= {
+        "marker": {"color": style.COLOURS[0], "size": 7},
+        "hovertemplate": "%{y} nodes of degree %{x}<extra></extra>",
+    }
+    x, y = (
+        style.axis(title, type="log", dtick=1 if style.magnitude(v) > 30 else "D2")
+        for title, v in (("neighbours", degrees), ("nodes", degree_counts))
+    )
+    return style.figure(
+        [points], 220, xaxis=x, yaxis=y, annotations=[style.heading("<b>Degree distribution</b>")]
+    )

@@ -1,0 +1,125 @@
+"""Values over the epochs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from gcn_core.data.graph import Graph
+from gcn_core.training.run import COLUMNS, Run
+
+from ..text import label
+from . import style
+from .style import Figure
+
+
+def _line(name: str, x: np.ndarray, y: np.ndarray, panel: int = 0, **line: Any) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "mode": "lines" if len(y) > 1 else "markers",
+        "name": name,
+        "legendgroup": name,
+        "showlegend": panel == 0,
+        "x": x,
+        "y": y,
+        "line": {"width": 2.5} | line,
+        "hovertemplate": "epoch %{x}: %{y:.3f}<extra></extra>",
+        **style.on(panel),
+    }
+
+
+def _column(run: Run, name: str) -> tuple[np.ndarray, np.ndarray]:
+    return np.arange(1, run.epochs + 1), run.scores[:, COLUMNS.index(name)]
+
+
+def _marker(epoch: int, panel: int = 0) -> dict[str, Any]:
+    n = style.suffix(panel)
+    place = {"xref": f"x{n}", "yref": f"y{n} domain", "x0": epoch, "x1": epoch, "y0": 0, "y1": 1}
+    return {"type": "line", "line": {"color": style.INK, "width": 1.5}} | place
+
+
+def _loss_axis(losses: list[np.ndarray]) -> dict[str, Any]:
+    """Linear from zero, unless a few huge losses would flatten the rest."""
+    largest = style.magnitude(np.concatenate([[2.0], *losses]))
+    return (
+        style.axis(type="log", exponentformat="e") if largest > 50 else style.axis(range=[0, largest * 1.05])
+    )
+
+
+def _accuracy_axis() -> dict[str, Any]:
+    return style.axis(range=[0, 1.03], tickformat=".0%", dtick=0.25)
+
+
+def curves_figure(run: Run, epoch: int, last_epoch: int) -> Figure:
+    """Loss and accuracy, with a marker at the epoch on screen."""
+    lines = {"train": ("training", style.COLOURS[4], "dot"), "val": ("validation", style.COLOURS[5], "solid")}
+    traces = [
+        _line(
+            name,
+            *_column(run, f"{part}_{measure}"),
+            panel,
+            color=colour,
+            dash="solid",
+            width=1.5 if dash == "dot" else 3,
+        )
+        for panel, measure in enumerate(("loss", "accuracy"))
+        for part, (name, colour, dash) in lines.items()
+    ]
+    x = style.axis("epoch", range=[0, last_epoch], automargin=False)
+    parts = [("<b>Loss</b>", x, _loss_axis([run.scores[:, 0], run.scores[:, 2]]) | {"automargin": False})]
+    parts.append(("<b>Accuracy</b>", x, _accuracy_axis() | {"automargin": False}))
+    legend = {"orientation": "h", "x": 0.95, "xanchor": "right", "y": 1, "yanchor": "bottom"}
+    return style.panels(
+        traces,
+        parts,
+        200,
+        0.07,
+        margin={"l": 44, "r": 16, "t": 30, "b": 42},
+        shapes=[_marker(epoch, panel) for panel in (0, 1)] if epoch < run.epochs else [],
+        showlegend=True,
+        legend=legend,
+        uirevision="curves",
+    )
+
+
+def overlay_figure(runs: Mapping[str, Run], height: int = 300) -> Figure:
+    """Several runs' curves, a colour and a dash each."""
+    columns = {
+        "train_loss": "Training loss",
+        "val_loss": "Validation loss",
+        "val_accuracy": "Validation accuracy",
+    }
+    dashes = ("solid", "dash", "dot", "dashdot")
+    traces = [
+        _line(
+            label(name, 60), *_column(run, column), panel, color=style.colour(index), dash=dashes[index % 4]
+        )
+        for index, (name, run) in enumerate(runs.items())
+        for panel, column in enumerate(columns)
+    ]
+    loss = _loss_axis([run.scores[:, column] for run in runs.values() for column in (0, 2)])
+    axes = loss, loss, _accuracy_axis()
+    parts = [
+        (f"<b>{title}</b>", style.axis("epoch"), y) for title, y in zip(columns.values(), axes, strict=True)
+    ]
+    return style.panels(traces, parts, height, 0.06, **style.legend_below(itemsizing="trace"))
+
+
+def probabilities_figure(graph: Graph, epochs: np.ndarray, probabilities: np.ndarray, epoch: int) -> Figure:
+    """One node's class probabilities, epochs × classes. With many classes, the ten that ever rise highest."""
+    classes = np.sort(np.argsort(-probabilities.max(axis=0))[:10]).tolist()
+    traces = [
+        _line(label(graph.class_names[c]), epochs, probabilities[:, c], color=style.colour(c))
+        | {"mode": "lines+markers", "marker": {"symbol": style.symbol(c), "size": 8, "maxdisplayed": 8}}
+        for c in classes
+    ]
+    title = style.heading("<b>This node's class probabilities</b>")
+    layout = {
+        "xaxis": style.axis("epoch"),
+        "yaxis": _accuracy_axis(),
+        "shapes": [_marker(epoch)],
+        "annotations": [title],
+    }
+    return style.figure(traces, 300, **layout, **style.legend_below())

@@ -1,0 +1,151 @@
+"""Numbers as coloured cells: the confusion matrix, the inspector's strips, and whole matrices."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gcn_core.inspection.steps import Step
+
+from ..text import label
+from . import style
+from .style import Figure
+
+
+def _cells(values: np.ndarray, limit: float, **options: Any) -> dict[str, Any]:
+    gap = 1 if max(values.shape) <= 64 else 0
+    scale = {"colorscale": style.DIVERGING, "zmin": -limit, "zmax": limit}
+    return {"type": "heatmap", "z": values.astype(float), "xgap": gap, "ygap": gap} | scale | options
+
+
+def matrix_figure(
+    values: np.ndarray,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    *,
+    title: str = "",
+    picked: tuple[int, int] | None = None,
+    room: int = 16,
+) -> Figure:
+    """Signed values. They are written in the cells if there are no more than `room` columns."""
+    cells = _cells(
+        values, style.magnitude(values), colorbar=style.colour_bar(), hoverinfo="z", zhoverformat=".4~g"
+    )
+    written = len(columns) <= room and len(rows) <= 40
+    if written:
+        digits = 3 if len(columns) > 4 else 4
+        cells |= {
+            "text": [[_compact(value, digits) for value in row] for row in values.tolist()],
+            "texttemplate": "%{text}",
+            "textfont": {"color": style.INK, "size": 13},
+        }
+    names = [label(name, 22) for name in columns]
+    slanted = max(map(len, names)) * min(len(names), 32) > 7 * room
+    height = min(
+        26 * len(rows), 26 * 13 if not written else 26 * 40, 15 * len(rows) if len(rows) > 13 else 999
+    )
+    layout: dict[str, Any] = {
+        "xaxis": style.named_axis(names, most=2 * room, tickangle=-30 if slanted else 0),
+        "yaxis": style.named_axis(
+            [label(name, 22) for name in rows], most=height // 15 + 1, autorange="reversed"
+        ),
+        "annotations": [style.heading(f"<b>{title}</b>")] if title else [],
+        "margin": {"l": 4, "r": 4, "t": 28 if title else 22, "b": 4},
+    }
+    if picked:
+        row, column = picked
+        box = {"x0": column - 0.5, "x1": column + 0.5, "y0": row - 0.5, "y1": row + 0.5}
+        layout["shapes"] = [{"type": "rect", "line": {"color": style.INK, "width": 2.5}} | box]
+    return style.figure([cells], max(height, 60) + 56 + 64 * slanted, **layout)
+
+
+def _compact(value: float, digits: int) -> str:
+    if value == 0:
+        return "0"
+    if abs(value) < 10**-digits:
+        return f"{value:.0e}".replace("e-0", "e-").replace("-", "−")
+    return (f"{value:.{digits}f}".rstrip("0").rstrip(".") if abs(value) < 10 else f"{value:.3g}").replace(
+        "-", "−"
+    )
+
+
+def strips_figure(steps: Sequence[Step], current: int, column: int, height: int) -> Figure:
+    """The whole pass, a strip a step. A click gives [step, column]."""
+    traces, limits = [], []
+    for index, step in enumerate(steps):
+        values = step.values[step.result]
+        limits.append(limit := style.magnitude(values))
+        traces.append(
+            _cells(
+                values[None],
+                limit,
+                x=np.linspace(0, 1, len(values) + 1),
+                y=[index - 0.42, index + 0.42],
+                ygap=0,
+                showscale=False,
+                customdata=[[[index, place] for place in range(len(values))]],
+                text=[[label(name, 40) for name in step.columns]],
+                hovertemplate="%{text}: %{z:.4~g}<extra></extra>",
+            )
+        )
+    key = {
+        "colorscale": style.DIVERGING,
+        "cmin": -1,
+        "cmax": 1,
+        "color": [0],
+        "showscale": True,
+        "opacity": 0,
+    }
+    key["colorbar"] = style.colour_bar(tickvals=[-1, 0, 1], ticktext=["−max", "0", "+max"], x=1.13)
+    traces.append(
+        {"type": "scatter", "x": [None], "y": [None], "mode": "markers", "marker": key, "hoverinfo": "skip"}
+    )
+    names = [f"<b>{step.name}</b>" if index == current else step.name for index, step in enumerate(steps)]
+    notes = [
+        style.heading("<b>The whole pass</b> · click a cell"),
+        style.heading("max", 1.01, font={"size": 13}),
+    ]
+    notes += [
+        style.heading(
+            f"{limit * bool(step.values[step.result].any()):.3g}",
+            1.01,
+            index,
+            yref="y",
+            yanchor="middle",
+            font={"size": 13},
+        )
+        for index, (step, limit) in enumerate(zip(steps, limits, strict=True))
+    ]
+    shapes = []
+    if 0 <= current < len(steps):
+        width = 1 / len(steps[current].columns)
+        box = {"x0": column * width, "x1": (column + 1) * width, "y0": current - 0.46, "y1": current + 0.46}
+        shapes.append({"type": "rect", "line": {"color": style.INK, "width": 2}} | box)
+    return style.figure(
+        traces,
+        height,
+        xaxis=style.blank_axis(range=[-0.003, 1.003], fixedrange=True),
+        yaxis=style.named_axis(names, range=[len(steps) - 0.5, -0.5]),
+        annotations=notes,
+        shapes=shapes,
+    )
+
+
+def confusion_figure(confusion: np.ndarray, classes: Sequence[str]) -> Figure:
+    names = [label(name, 22) for name in classes]
+    cells = {
+        "type": "heatmap",
+        "z": confusion,
+        "colorscale": style.COUNTS,
+        "zmin": 0,
+        "zmax": style.magnitude(confusion),
+    }
+    cells |= {"colorbar": style.colour_bar("nodes"), "hovertemplate": "%{z} nodes<extra></extra>"}
+    if len(names) <= 15:
+        cells |= {"texttemplate": "%{z}", "textfont": {"color": style.INK}, "xgap": 1, "ygap": 1}
+    x = style.named_axis(names, title="predicted", most=15, tickangle=-30 if max(map(len, names)) > 4 else 0)
+    return style.figure(
+        [cells], 380, xaxis=x, yaxis=style.named_axis(names, title="true", most=15, autorange="reversed")
+    )

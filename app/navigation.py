@@ -1,0 +1,41 @@
+"""The pages, and what stands around each of them."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from pathlib import Path
+
+import streamlit as st
+
+from . import warm_up
+
+HERE = Path(__file__).parent
+PAGES = {
+    "train": "Train the network and watch its embeddings form.",
+    "inspect": "Every number behind one node's prediction.",
+    "compare": "Set runs side by side, and sweep settings over many seeds.",
+    "lessons": "Short experiments to predict, run and explain.",
+    "data": "See what the graph is like, load your own, or make one up.",
+}
+
+
+def page(name: str) -> st.Page:
+    def show() -> None:
+        import_module(f".views.{name}", __package__).show()
+
+    return st.Page(show, title=name.title(), url_path=name, default=name == "train", help=PAGES[name])
+
+
+def navigate() -> None:
+    st.set_page_config("GCN Explorer", HERE / "browser" / "icon.svg", "wide", initial_sidebar_state=250)
+    st.html(HERE / "browser" / "style.css")
+    chosen = st.navigation([page(name) for name in PAGES], position="top")
+    if not warm_up.finished.is_set():
+        bar = st.empty()
+        for fraction, stage in warm_up.progress():
+            bar.progress(fraction, stage)
+        bar.empty()
+
+    from .views import frame  # imports NumPy and Numba, which the progress bar must not wait for
+
+    frame.around(chosen.title, chosen.run)

@@ -1,0 +1,28 @@
+"""Users' text stays text: ids and names must never be read as Markdown, HTML or LaTeX."""
+
+from __future__ import annotations
+
+import html
+import math
+import re
+
+
+def plain(text: str) -> str:
+    """For anything that Streamlit renders as Markdown."""
+    # Streamlit finds links, icons, emoji and arrows after Markdown's escapes are gone; an invisible joiner stops it.
+    text = re.sub(r"(?i)(:(?=\S)|@|www(?=\.)|[<>~-](?=[->=]))", "\\1\u2060", " ".join(text.split()))
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
+
+
+def short(text: str, length: int = 26) -> str:
+    """Cut in the middle, since long names tend to share a beginning and differ at the end."""
+    return text if len(text) <= length else f"{text[: length // 3]}…{text[length // 3 + 1 - length :]}"
+
+
+def label(text: str, length: int = 26) -> str:
+    """For Plotly, which renders some HTML. # is escaped so that no name can pass for a theme colour."""
+    return html.escape(short(text, length), quote=False).replace("#", "&#35;")
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if math.isfinite(share) else "–"

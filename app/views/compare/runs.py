@@ -1,0 +1,172 @@
+"""The visitor's finished runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+import streamlit as st
+
+from gcn_core.experiments.baselines import label_propagation
+from gcn_core.experiments.setup import SETTINGS
+from gcn_core.exports import node_table
+from gcn_core.maps.following import MapSeries, mapped_nodes
+from gcn_core.training.evaluation import accuracy
+from gcn_core.training.run import Run
+
+from ...chart import chart
+from ...figures.curves import overlay_figure
+from ...figures.maps import Panel, maps_figure
+from ...text import label, percent, short
+from ...visitor import MAX_KEPT, KeptRun, Visitor
+from ...widgets import CHOICE_NAMES, choice, guarded, inspect_node, live, open_page, segments
+from ...work.mapping import LAYERS
+from ..results import MAX_LISTED, node_list
+
+
+def show(visitor: Visitor) -> None:
+    playback = visitor.experiment.playback
+    if playback.busy:
+        live(
+            lambda: st.caption("A run is still training. It will be added when it ends."),
+            lambda: playback.busy,
+            0.5,
+            True,
+        )
+    if not visitor.kept:
+        st.info(
+            "No finished runs yet. Train one, change a setting and train again: both will be listed here."
+        )
+        st.button(
+            "Go to Train", on_click=open_page, args=("train",), type="primary", help="Open the Train page."
+        )
+        return
+    settings = {kept.number: kept.setup.values() for kept in visitor.kept}
+    differing = [
+        name for name in SETTINGS if len({str(values.get(name)) for values in settings.values()}) > 1
+    ]
+    names = {
+        number: f"Run {number}"
+        + short("".join(f" · {name} {values[name]}" for name in differing if name in values), 44)
+        for number, values in settings.items()
+    }
+    _table(visitor, differing)
+    chart(
+        "overlay",
+        overlay_figure({names[kept.number]: kept.run for kept in visitor.kept}),
+        "The runs' curves, overlaid",
+    )
+
+    by_number, numbers = {kept.number: kept for kept in visitor.kept}, list(names)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown("#### Side by side", width="content")
+        options = {"options": numbers, "format_func": names.get, "label_visibility": "collapsed"}
+        first = by_number[choice(st.selectbox, "Left run", "left-run", numbers[-2:][0], **options)]
+        second = by_number[choice(st.selectbox, "Right run", "right-run", numbers[-1], **options)]
+        layer = segments(
+            "Layer", "compared", ("hidden", "logits"), format_func=LAYERS.get, label_visibility="collapsed"
+        )
+    if len(numbers) == 1:
+        st.caption("Change a setting and train again to have a second run to compare.")
+    if first.setup.data[::2] != second.setup.data[::2]:
+        st.info(
+            "These two runs are on different graphs, so their nodes cannot be compared. Choose two on one graph."
+        )
+        return
+    _maps(visitor, first, second, layer)
+    _disagreements(visitor, first, second)
+
+
+def _table(visitor: Visitor, differing: list[str]) -> None:
+    rows = [
+        {"run": kept.number}
+        | {
+            SETTINGS[name].label: _cell(kept.setup.values().get(name, ""))
+            for name in dict.fromkeys(["graph", *differing])
+        }
+        | {
+            "last epoch": kept.run.epochs,
+            "validation": percent(kept.run.scores[-1, 3] if kept.run.epochs else np.nan),
+        }
+        | {"test": percent(kept.run.test_accuracy)}
+        for kept in visitor.kept
+    ]
+    st.dataframe(rows, hide_index=True, height="content")
+    graph = visitor.kept[-1].run.graph
+    baseline = visitor.ask("baseline", graph, lambda: map(label_propagation, [graph]))
+
+    def note() -> None:
+        scores = [
+            percent(accuracy(graph, baseline.items[0], nodes)) if baseline.items else "…"
+            for nodes in (graph.split.val, graph.split.test)
+        ]
+        st.caption(
+            f"Only settings that differ are shown; the last {MAX_KEPT} runs are kept. As a baseline for the latest graph, "
+            f"label propagation, which learns nothing, scores {scores[0]} on validation and {scores[1]} on test."
+        )
+
+    live(note, lambda: baseline.busy, 0.3)
+
+
+def _cell(value: object) -> str:
+    return ("on" if value else "off") if isinstance(value, bool) else CHOICE_NAMES.get(str(value), str(value))
+
+
+def final_maps(runs: dict[str, Run], layer: str, method: str = "t-SNE") -> Iterator[list[Panel]]:
+    """Panels as they become ready. Each starts from the one before, so that like clusters lie in like places."""
+    panels, series = (
+        [Panel(f"<b>{label(title)}</b>", message="Making the map…") for title in runs],
+        MapSeries(method),
+    )
+    for index, run in enumerate(runs.values()):
+        seen = run.activations()
+        values, title = getattr(seen, layer)[mapped_nodes(run.graph.num_nodes)], panels[index].title
+        panels[index] = Panel(title, message="A one-layer network has no hidden layer.")
+        for frame in series.settle(index, values) if values.size else ():
+            sample = f" · a sample of {len(values):,}" * (len(values) < run.graph.num_nodes)
+            panels[index] = Panel(f"{title} · {frame.method} · epoch {run.epochs}{sample}", frame, seen)
+            yield panels[:]
+    yield panels
+
+
+def _open(visitor: Visitor, kept: KeptRun, row: int | None = None) -> None:
+    visitor.start(kept.setup, kept.run)
+    if row is None:
+        open_page("inspect")
+    else:
+        inspect_node(row)
+
+
+def _maps(visitor: Visitor, first: KeptRun, second: KeptRun, layer: str) -> None:
+    runs, graph = {f"Run {kept.number}": kept.run for kept in (first, second)}, second.run.graph
+    job = visitor.ask("compared maps", (first.number, second.number, layer), lambda: final_maps(runs, layer))
+
+    def draw() -> None:
+        panels = job.latest or [Panel(title, message="Making the map…") for title in runs]
+        figure = maps_figure(
+            graph, mapped_nodes(graph.num_nodes), panels, revision=str(job.question), height=340
+        )
+        figure["layout"]["dragmode"] = "zoom"
+        chart("compared", figure, "The two runs' maps")
+
+    live(draw, lambda: job.busy, 0.25)
+    with st.container(horizontal=True, gap="xsmall"):
+        for kept in dict.fromkeys((first, second)):
+            help = "Put this run on the Train and Inspect pages."
+            st.button(f"Inspect run {kept.number}", on_click=guarded(_open), args=(visitor, kept), help=help)
+
+
+def _disagreements(visitor: Visitor, first: KeptRun, second: KeptRun) -> None:
+    if first is second:
+        return
+    graph, left, right = second.run.graph, first.run.activations(), second.run.activations()
+    rows = np.flatnonzero(left.predictions != right.predictions)
+    rows = rows[np.argsort(-np.minimum(left.confidence, right.confidence)[rows], kind="stable")]
+    st.markdown(f"#### They disagree on {len(rows):,} of {graph.num_nodes:,} nodes")
+    if len(rows):
+        table = node_table(graph, right, rows[:MAX_LISTED]).drop(columns="confidence")
+        table.insert(
+            3, f"run {first.number}", [graph.class_names[c] for c in left.predictions[rows[:MAX_LISTED]]]
+        )
+        table = table.rename(columns={"prediction": f"run {second.number}"})
+        node_list("disagreements", table, rows, lambda row: _open(visitor, second, row))

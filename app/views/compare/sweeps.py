@@ -1,0 +1,144 @@
+"""One setting or two, over several seeds."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from gcn_core.experiments.setup import SETTINGS, parse_values
+from gcn_core.experiments.sweep import Sweep
+from gcn_core.exports import to_csv
+
+from ...chart import chart
+from ...figures.summaries import summary_figure
+from ...text import plain
+from ...visitor import Visitor, check_room
+from ...widgets import choice, guarded, live
+from ...work.jobs import SweepJob
+from ...work.pool import POOL
+from .. import downloads
+
+SUGGESTED = {
+    "hidden": "2, 4, 8, 16, 32, 64",
+    "dropout": "0, 0.2, 0.4, 0.6, 0.8",
+    "lr": "0.001, 0.003, 0.01, 0.03, 0.1",
+    "epochs": "10, 25, 50, 100, 200",
+    "weight_decay": "0, 0.0001, 0.0005, 0.002, 0.01",
+    "layers": "1, 2, 3, 4",
+    "patience": "0, 5, 10, 20",
+    "labels_per_class": "1, 2, 5, 10, 20",
+    "train_percent": "1, 5, 20, 60",
+    "homophily": "0.1, 0.3, 0.5, 0.7, 0.9",
+    "noise": "0.2, 0.4, 0.6, 0.8, 1",
+}
+NOTHING = ""
+
+
+def show(visitor: Visitor) -> None:
+    _form(visitor)
+    job = visitor.errands.get("sweep")
+    if not isinstance(job, SweepJob):
+        st.caption(
+            "Every other setting is taken from the sidebar. Each value is trained with each seed, to show what is luck."
+        )
+        return
+    sweep = job.sweep
+    live(lambda: _results(job), lambda: job.busy, 0.4)
+    if sweep.completed and not job.busy:
+        downloads.button(
+            "Every run as CSV", "sweep.csv", lambda: to_csv(sweep.runs), "A row for each value and seed."
+        )
+
+
+def _form(visitor: Visitor) -> None:
+    usable = {*visitor.setup.values(), "preset", "labels_per_class", "train_percent"}
+    defaults = {
+        name: SUGGESTED.get(name) or ", ".join(declared.choices or ("off", "on"))
+        for name, declared in SETTINGS.items()
+        if name in usable - {"graph", "split"}
+        and (name in SUGGESTED or declared.choices or isinstance(declared.default, bool))
+    }
+    typed: dict[str, str] = {}
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        for label, default, options in (
+            ("Vary", "hidden", [*defaults]),
+            ("And also", NOTHING, [NOTHING, *defaults]),
+        ):
+            name = choice(
+                st.selectbox, label, f"sweep {label}", default, options=[name for name in options if name not in typed],
+                format_func=lambda name: SETTINGS[name].label if name else "nothing else", width=170, help="The setting to sweep.",
+            )  # fmt: skip
+            if name:
+                help = f"Separated by commas. Each is {SETTINGS[name].allowed}."
+                typed[name] = choice(st.text_input, "Values", f"values {name}", defaults[name], help=help)
+        help = "How many times each value is trained."
+        seeds = choice(
+            st.number_input, "Seeds", "seeds", 10, min_value=1, max_value=100, width=120, help=help
+        )
+
+        def start() -> None:
+            # Read afresh: text that was typed just before the click arrives together with it.
+            vary = {
+                name: parse_values(name, visitor.choices.get(f"values {name}", text))
+                for name, text in typed.items()
+            }
+            sweep = Sweep.grid(visitor.setup, vary, visitor.choices.get("seeds", seeds))
+            for _, trial in sweep.first_seed:
+                check_room(visitor.experiment.graph, trial.setup.config)
+            visitor.assign("sweep", SweepJob(sweep, visitor.experiment.graph.name))
+
+        job = visitor.errands.get("sweep")
+        if isinstance(job, SweepJob) and not job.sweep.done and not job.error:
+            st.button("Cancel", on_click=job.sweep.cancel, help="Stop, and keep the results so far.")
+        else:
+            st.button("Run sweep", on_click=guarded(start), type="primary", help="Train every combination.")
+
+
+def progress(job: SweepJob) -> None:
+    sweep = job.sweep
+    if job.error:
+        st.error(plain(job.error))
+    elif not sweep.done:
+        waiting = "; the server is busy, so this is taking turns with others" * POOL.crowded
+        st.progress(
+            sweep.completed / len(sweep.trials), f"{sweep.completed} of {len(sweep.trials)} runs{waiting}"
+        )
+
+
+def _results(job: SweepJob) -> None:
+    sweep, (across, *series) = job.sweep, job.sweep.varied
+    with st.container():
+        progress(job)
+        if sweep.done:
+            ended = (
+                f"Cancelled after {sweep.completed} of {len(sweep.trials)}"
+                if sweep.cancelled
+                else str(sweep.completed)
+            )
+            st.caption(
+                f"{ended} runs on {plain(job.title)}. Points are means at the last epoch, ± one standard deviation."
+            )
+    figure = summary_figure(
+        sweep, ("val_accuracy", "test_accuracy"), across, *series, title=SETTINGS[across].label, height=290
+    )
+    chart("sweep", figure, "Mean accuracy and its spread for each value")
+    if (table := sweep.summary).empty:
+        return
+    ranking = (
+        table[[*sweep.varied, "runs"]]
+        .astype(str)
+        .rename(columns={name: SETTINGS[name].label for name in sweep.varied})
+    )
+    for column, title in (("val_accuracy", "validation"), ("test_accuracy", "test")):
+        ranking[title] = [
+            f"{mean:.1%} ± {100 * spread:.1f}".replace(" ± nan", "").replace("nan%", "–")
+            for mean, spread in zip(table[column], table[f"{column}_sd"], strict=True)
+        ]
+    if table["diverged"].any():
+        ranking["diverged"] = (table["diverged"] * table["runs"]).round().astype(int)
+    ranked = table["val_accuracy"].notna().any()
+    st.caption(
+        "Ranked by validation accuracy. The test set never chooses."
+        if ranked
+        else "Unranked: there are no validation nodes."
+    )
+    st.dataframe(ranking, hide_index=True)

@@ -1,0 +1,60 @@
+"""The Data page: what the graph is like, and where another one comes from."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from gcn_core.data.synthetic import Synthetic
+
+from ...visitor import Visitor, current
+from ...widgets import guarded, segments, setting
+from . import overview, upload
+
+SIZES = (10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 200_000)
+
+
+def show() -> None:
+    visitor = current()
+    with st.container(key="views"):
+        view = segments(
+            "View", "data", ("This graph", "Load your own", "Make one up"), label_visibility="collapsed"
+        )
+    if view == "Load your own":
+        upload.show(visitor)
+        return
+    with st.container():
+        (_split if view == "This graph" else _synthetic)(visitor)
+    overview.show(visitor)
+
+
+def _split(visitor: Visitor) -> None:
+    kind, split = visitor.setup.rule.split, visitor.experiment.graph.split
+    names = {
+        "given": (),
+        "per_class": ("labels_per_class", "split_seed"),
+        "percent": ("train_percent", "val_percent", "split_seed"),
+    }
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for name in ("split", *names[kind]):
+            setting(name, width=165 if name == "split" else 140)
+        st.markdown(
+            f"**{len(split.train):,}** train · **{len(split.val):,}** validate · **{len(split.test):,}** test"
+        )
+
+
+def _synthetic(visitor: Visitor) -> None:
+    if not visitor.setup.is_synthetic:
+        st.markdown(
+            "A synthetic graph lets you turn what real data fixes: how often linked nodes agree, and how noisy their features are."
+        )
+        make = guarded(lambda: visitor.change({"graph": "synthetic"}))
+        st.button(
+            "Make a synthetic graph", on_click=make, type="primary", help="It replaces the graph below."
+        )
+        return
+    for column, name in zip(st.columns(6, gap="medium"), Synthetic.declared(), strict=True):
+        with column:
+            if name == "nodes":
+                setting(name, options=SIZES)
+            else:
+                setting(name, slider=name != "graph_seed")

@@ -1,0 +1,151 @@
+"""The Inspect page: one node, at one epoch. Each tab has a file beside this one."""
+
+from __future__ import annotations
+
+import html
+import random
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from gcn_core.errors import InputError
+from gcn_core.inspection import blackboard
+from gcn_core.inspection.neighbourhood import neighbourhood
+from gcn_core.inspection.steps import steps
+from gcn_core.inspection.suggestions import KINDS, suggest
+from gcn_core.inspection.trace import Trace
+
+from ...chart import chart
+from ...figures.networks import neighbourhood_figure
+from ...text import short
+from ...visitor import Visitor, current
+from ...widgets import bound, choice, guarded, live, segments, wait_briefly
+from ...work.playback import Moment
+from .. import transport
+from . import learning, matrices, step_by_step, what_if, why
+
+HEIGHT = 290
+
+
+def show() -> None:
+    visitor = current()
+    playback, graph = visitor.experiment.playback, visitor.experiment.graph
+    wait_briefly(lambda: not (playback.busy and playback.stepping), 0.3)
+    moment, moving = playback.moment, playback.busy
+    run, node_id = moment.run, graph.node_ids[0] if visitor.node is None else visitor.node
+
+    _finder(visitor, moment, node_id, moving)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        verdict = st.container()
+        hops = segments(
+            "Hops", "hops", (2, 1), format_func={1: "1 hop", 2: "2 hops"}.get, label_visibility="collapsed"
+        )
+        help = "Show the pass that made this epoch's update: the weights before it, with its dropout mask."
+        training = choice(
+            st.toggle, "Training pass", "training", False, help=help, disabled=moment.epoch == 0
+        )
+    trace = run.trace(node_id, moment.epoch, training=training and moment.epoch > 0)
+    with verdict:
+        _verdict(moment, trace)
+
+    left, right = st.columns([5, 6], gap="medium")
+    names = ["Step by step", "Why this class", "What if", "Learning", *["Matrices"] * blackboard.fits(run)]
+    with st.container(key="views"):
+        chosen = segments("View", "tab", names, label_visibility="collapsed")
+    all_steps, contributions = steps(run, trace), None
+    with right:
+        step_by_step.glance(visitor, all_steps, HEIGHT + 22)
+    with st.container():
+        if chosen == "Step by step":
+            step_by_step.show(visitor, all_steps)
+        elif chosen == "Why this class":
+            contributions = why.show(moment, node_id)
+        elif chosen == "What if":
+            what_if.show(visitor, moment, node_id)
+        elif chosen == "Learning":
+            learning.show(visitor, moment, node_id)
+        else:
+            matrices.show(moment, trace.training)
+    with left:
+        _neighbourhood(visitor, moment, trace.node, hops, contributions)
+
+
+def _finder(visitor: Visitor, moment: Moment, node_id: str, moving: bool) -> None:
+    graph, playback = moment.run.graph, visitor.experiment.playback
+
+    def search(text: str) -> None:
+        visitor.node = graph.node_ids[graph.row(text if text in graph.node_ids else text.strip())]
+
+    def suggested() -> None:
+        kind = st.session_state["suggestion"]
+        row = suggest(moment.run, kind, moment.epoch)
+        if row is None:
+            raise InputError(f"At epoch {moment.epoch}, no node fits “{kind}”. {KINDS[kind]}")
+        visitor.node = graph.node_ids[row]
+
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="transport"):
+        options = {
+            "label_visibility": "collapsed",
+            "icon": ":material/search:",
+            "placeholder": "node id",
+            "width": 170,
+        }
+        bound(st.text_input, "Node id", "node", node_id, search, **options)
+        st.button(
+            "Random", on_click=guarded(lambda: search(random.choice(graph.node_ids))), help="Pick any node."
+        )
+        help = "Find a node that teaches something."
+        st.menu_button("Suggest", list(KINDS), key="suggestion", on_click=guarded(suggested), help=help)
+        with st.container(key="timeline"):
+            if moving:
+                live(lambda: transport.progress(playback), lambda: playback.busy, slowest=0.3, began_in=True)
+            else:
+                transport.epoch_slider(playback)
+        if moving or not playback.complete or visitor.mismatch:
+            transport.train_button(visitor)
+
+
+def _verdict(moment: Moment, trace: Trace) -> None:
+    graph = moment.run.graph
+    label, part = graph.labels[trace.node], ("training", "validation", "test", "")[graph.parts[trace.node]]
+    node, true, guess = (
+        html.escape(short(text, 40))
+        for text in (
+            graph.node_ids[trace.node],
+            [*graph.class_names, "unlabelled"][label],
+            graph.class_names[trace.prediction],
+        )
+    )
+    mark = "" if label < 0 else " ✓" if label == trace.prediction else " ✗"
+    st.html(
+        f'<p class="gcn-line gcn-verdict">{(part + " node").strip().capitalize()} <b>{node}</b> · true: <b>{true}</b> · '
+        f"predicted at epoch {moment.epoch}: <b>{guess} {trace.probabilities[trace.prediction]:.0%}{mark}</b></p>"
+    )
+
+
+def _neighbourhood(
+    visitor: Visitor, moment: Moment, node: int, hops: int, contributions: np.ndarray | None
+) -> None:
+    graph = moment.run.graph
+    around = neighbourhood(
+        moment.run.task, node, hops, None if contributions is None else np.abs(contributions)
+    )
+
+    def walk(event: dict[str, Any]) -> None:
+        if event.get("value") in range(graph.num_nodes):
+            visitor.node = graph.node_ids[event["value"]]
+
+    figure = neighbourhood_figure(graph, around, moment.seen, contributions, HEIGHT)
+    chart("neighbourhood", figure, "The node's neighbourhood, with the weights of Â on its edges", walk)
+    if any(around.omitted):
+        counts = " and ".join(
+            f"{n:,} at {hop}" for n, hop in zip(around.omitted, ("one hop", "two hops"), strict=False) if n
+        )
+        st.caption(f"Left out, as they {'weigh' if contributions is None else 'contribute'} least: {counts}.")
+    else:
+        st.caption(
+            "Edges show Â's weights. Click a node to go there."
+            if len(around.nodes) > 1
+            else "It has no neighbours."
+        )

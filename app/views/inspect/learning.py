@@ -1,0 +1,128 @@
+"""The node over the epochs, and the backward pass of one epoch."""
+
+from __future__ import annotations
+
+import numpy as np
+import streamlit as st
+
+from gcn_core.inspection.blackboard import column_names, subscript
+from gcn_core.inspection.learning import Backward, backward_pass, probabilities_over, training_nodes_reached
+from gcn_core.inspection.sums import number
+
+from ...chart import chart
+from ...figures.bars import largest_figure
+from ...figures.curves import probabilities_figure
+from ...figures.grids import matrix_figure
+from ...visitor import Visitor
+from ...widgets import choice, live, wait_briefly
+from ...work.playback import Moment
+
+MAX_ROWS = 12
+
+
+def show(visitor: Visitor, moment: Moment, node_id: str) -> None:
+    if not moment.run.epochs:
+        st.info("Nothing has been learnt yet. Press Train, above.")
+        return
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        _over_epochs(visitor, moment, node_id)
+    if moment.epoch == 0:
+        right.info(
+            "Epoch 0 is the untrained model, which no update made. Move the epoch slider to see a backward pass."
+        )
+        return
+    backward = backward_pass(moment.run, moment.epoch)
+    with right:
+        _at_logits(moment, node_id, backward)
+    _parameters(moment, backward)
+
+
+def _over_epochs(visitor: Visitor, moment: Moment, node_id: str) -> None:
+    """The checkpoints' epochs show at once, and the replay of every epoch takes their place as it goes."""
+    run, question = moment.run, (visitor.experiment.serial, moment.run.epochs, node_id)
+    job = visitor.ask(
+        "probabilities", question, lambda: probabilities_over(run, node_id, range(run.epochs + 1))
+    )
+    wait_briefly(lambda: not job.busy, 0.03)
+    ahead = [kept.epoch for kept in run.checkpoints if kept.epoch >= len(job.items)]
+    sketch = dict(zip(ahead, probabilities_over(run, node_id, ahead), strict=True))
+
+    def draw() -> None:
+        known = dict(sorted((sketch | dict(enumerate(job.items[:]))).items()))
+        figure = probabilities_figure(
+            run.graph, np.array(list(known)), np.array(list(known.values())), moment.epoch
+        )
+        chart("probabilities", figure, "The node's class probabilities at each epoch")
+
+    live(draw, lambda: job.busy, slowest=0.3)
+
+
+def _at_logits(moment: Moment, node_id: str, backward: Backward) -> None:
+    graph = moment.run.graph
+    node, train = graph.row(node_id), graph.split.train
+    if graph.parts[node] == 0:
+        gradient = backward.at_logits[np.searchsorted(train, node)]
+        chart(
+            "at-logits",
+            largest_figure("Gradient at its logits", graph.class_names, gradient),
+            "The gradient at the logits",
+        )
+        st.markdown(
+            f"It is (probability − 1 for the true class) ÷ {len(train):,} training nodes, and the probability alone "
+            "÷ the same for the others. Descent raises the logits whose gradient is negative."
+        )
+        return
+    reached = len(training_nodes_reached(moment.run, node_id))
+    st.markdown(
+        "**This node is not in the training set, so it adds no loss**, and the gradient at its logits is zero."
+    )
+    st.markdown(
+        f"It still shapes the weights: its features flow along the edges into the predictions of {reached:,} training "
+        f"{'node' if reached == 1 else 'nodes'}, and the gradient flows back the same way."
+        if reached
+        else "Nor do its features reach any training node's prediction. It can shape the weights only by adding to "
+        "the degree of a node that does; mostly it just uses the weights that others have taught."
+    )
+
+
+def _parameters(moment: Moment, backward: Backward) -> None:
+    run = moment.run
+    updates = {
+        f"{'W' if update.kind == 'weight' else 'b'}{subscript(update.depth + 1)}": update
+        for update in backward.parameters
+    }
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"#### The update of epoch {moment.epoch}", width="content")
+        name = choice(
+            st.selectbox,
+            "Parameter",
+            "parameter",
+            "W₁",
+            options=list(updates),
+            label_visibility="collapsed",
+            width=100,
+        )
+    chosen = updates[name]
+    gradient, update = np.atleast_2d(chosen.gradient, chosen.update)
+    shown = np.sort(np.argsort(-np.abs(gradient).sum(axis=1), kind="stable")[:MAX_ROWS])
+    rows = [column_names(run, chosen.depth)[row] for row in shown] if chosen.kind == "weight" else ["bias"]
+    columns = column_names(run, chosen.depth + 1)
+    top = np.unravel_index(np.abs(gradient).argmax(), gradient.shape)
+    before = float(np.atleast_2d(chosen.before)[top])
+    st.markdown(
+        f"{name} is {'×'.join(map(str, chosen.before.shape))}"
+        + f"; the {len(shown)} rows with the largest gradients are shown" * (len(shown) < len(gradient))
+        + f". Its largest gradient is {number(gradient[top])}, and Adam moved that value from {number(before)} to "
+        f"{number(before + update[top])}. Adam adds the weight decay, averages over recent epochs and divides by each "
+        "gradient's usual size, so its steps are more even than the gradients."
+    )
+    for column, title, values in zip(
+        st.columns(2), ("Gradient of the loss", "Adam's update"), (gradient, update), strict=True
+    ):
+        with column:
+            chart(
+                title[:4].lower(),
+                matrix_figure(values[shown], rows, columns, title=title, room=7),
+                f"{title} for {name}",
+            )

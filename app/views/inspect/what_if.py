@@ -1,0 +1,147 @@
+"""Edits to a copy of the graph, and what they do to the predictions."""
+
+from __future__ import annotations
+
+import html
+
+import numpy as np
+import streamlit as st
+
+from gcn_core.data.graph import Graph
+from gcn_core.errors import InputError
+from gcn_core.exports import node_table
+from gcn_core.inspection.what_if import Edit, Isolate, SetEdge, SetFeature, Silence, edited, what_if
+
+from ...chart import chart
+from ...figures.bars import before_after_figure
+from ...text import short
+from ...visitor import Visitor
+from ...widgets import guarded, segments
+from ...work.playback import Moment
+from ..results import MAX_LISTED, node_list
+
+KINDS = ("Cut an edge", "Add an edge", "Change a feature", "Isolate", "Silence a unit")
+MAX_OFFERED = 5000  # choices in a list
+
+
+def show(visitor: Visitor, moment: Moment, node_id: str) -> None:
+    graph, edits = moment.run.graph, visitor.edits
+    node, before = graph.row(node_id), moment.seen
+    after = what_if(moment.run, edits, moment.epoch) if edits else before
+    left, right = st.columns([6, 5], gap="medium")
+    with left:
+        _editor(visitor, moment, edited(graph, edits), node_id)
+        lines = "".join(f"<li>{html.escape(_described(graph, edit))}</li>" for edit in edits)
+        if edits:
+            st.html(f'<ol class="gcn-line">{lines}</ol>')
+        else:
+            st.caption(
+                "No edits yet. They stack, and work on a copy: the graph and the trained weights stay as they are."
+            )
+    with right:
+        figure = before_after_figure(graph, before.probabilities[node], after.probabilities[node])
+        chart("what-if", figure, "The node's class probabilities before and after the edits")
+    changed = np.flatnonzero(before.predictions != after.predictions)
+    if edits:
+        others = len(changed) - (node in changed)
+        own = "changes class" if node in changed else "keeps its class"
+        left.markdown(
+            f"**This node {own}, and {others:,} other {'node changes' if others == 1 else 'nodes change'}.**"
+        )
+    if len(changed):
+        table = node_table(graph, after, changed[:MAX_LISTED])
+        table.insert(3, "before", [graph.class_names[c] for c in before.predictions[changed[:MAX_LISTED]]])
+        node_list(
+            "changed",
+            table.rename(columns={"prediction": "after"}),
+            changed,
+            lambda row: setattr(visitor, "node", graph.node_ids[row]),
+        )
+
+
+def _editor(visitor: Visitor, moment: Moment, graph: Graph, node_id: str) -> None:
+    """`graph` already has the edits made so far."""
+    config, node = moment.run.config, graph.row(node_id)
+    kind = segments("Edit", "edit", KINDS, label_visibility="collapsed")
+    obstacles = {
+        "Change a feature": config.inputs == "graph" and "This network ignores the features.",
+        "Silence a unit": config.layers == 1 and "A one-layer network has no hidden units.",
+        "Add an edge": config.inputs == "features" and "This network ignores the graph.",
+    }
+    obstacle = obstacles.get(
+        kind, obstacles["Add an edge"] or (not graph.degrees[node] and "This node has no edges left.")
+    )
+    state = st.session_state
+
+    def apply() -> None:
+        edit: Edit = Isolate(node_id)
+        if kind == "Cut an edge":
+            edit = SetEdge(node_id, state["cut"], 0.0)
+        elif kind == "Add an edge":
+            edit = SetEdge(node_id, state["joined"].strip())
+            if graph.row(edit.target) in graph.neighbours(node):
+                raise InputError("Those two nodes are already joined.")
+        elif kind == "Change a feature":
+            edit = SetFeature(node_id, state["feature"], state["feature-value"])
+        elif kind == "Silence a unit":
+            edit = Silence(state["silenced"])
+        edited(graph, [edit])  # refuses a bad edit before it joins the stack
+        visitor.edits.append(edit)
+
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        if obstacle:
+            st.markdown(obstacle)
+        elif kind == "Cut an edge":
+            ids = [graph.node_ids[row] for row in graph.neighbours(node)[:MAX_OFFERED]]
+            st.selectbox(
+                "To the neighbour",
+                ids,
+                key="cut",
+                accept_new_options=True,
+                help="Degrees are normalised again.",
+            )
+        elif kind == "Add an edge":
+            st.text_input("To the node with id", key="joined", help="Degrees are normalised again.")
+        elif kind == "Change a feature":
+            values = graph.features[node].toarray()[0]
+            order = np.argsort(values == 0, kind="stable")[:MAX_OFFERED].tolist()
+            names = {f: f"{short(graph.feature_names[f], 40)} (now {values[f]:g})" for f in order}
+            st.selectbox(
+                "Feature",
+                order,
+                format_func=names.__getitem__,
+                key="feature",
+                help="Those that the node has come first.",
+            )
+            st.number_input(
+                "New value",
+                value=0.0,
+                step=1.0,
+                format="%g",
+                key="feature-value",
+                width=110,
+                help="Before scaling.",
+            )
+        elif kind == "Silence a unit":
+            st.selectbox(
+                "Hidden unit", range(config.hidden), key="silenced", help="It is held at zero in every node."
+            )
+        else:
+            st.markdown("Cut all of this node's edges.")
+        st.button(
+            "Apply", on_click=guarded(apply), type="primary", disabled=bool(obstacle), help="Add this edit."
+        )
+        undo = guarded(lambda: visitor.edits and visitor.edits.pop())
+        st.button("Undo", on_click=undo, disabled=not visitor.edits, help="Take back the last edit.")
+
+
+def _described(graph: Graph, edit: Edit) -> str:
+    match edit:
+        case SetEdge(source, target, weight):
+            return f"{'Joined' if weight else 'Cut the edge between'} {source} and {target}"
+        case SetFeature(node, feature, value):
+            return f"Set {graph.feature_names[feature]} of {node} to {value:g}"
+        case Isolate(node):
+            return f"Isolated {node}"
+        case Silence(unit):
+            return f"Silenced unit {unit}"

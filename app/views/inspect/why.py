@@ -1,0 +1,97 @@
+"""Where a logit comes from, and what a hidden unit responds to."""
+
+from __future__ import annotations
+
+import numpy as np
+import streamlit as st
+
+from gcn_core.errors import InputError
+from gcn_core.inspection.explanation import Explanation, unit_profile
+from gcn_core.inspection.sums import number
+
+from ...chart import chart
+from ...figures.bars import classes_figure, largest_figure
+from ...text import plain, short
+from ...widgets import choice
+from ...work.playback import Moment
+
+
+def show(moment: Moment, node_id: str) -> np.ndarray | None:
+    """Returns each node's contribution, to colour the neighbourhood with."""
+    try:
+        explanation = _breakdown(moment, node_id)
+    except InputError as error:
+        explanation = None
+        st.info(plain(str(error)))
+    if moment.run.config.layers > 1:
+        _unit(moment, int(np.abs(explanation.by_unit).argmax()) if explanation else 0)
+    return explanation.by_node if explanation else None
+
+
+def _breakdown(moment: Moment, node_id: str) -> Explanation:
+    run, graph = moment.run, moment.run.graph
+
+    def class_box(name: str, none: str, prefix: str) -> str | None:
+        index = choice(
+            st.selectbox, name.title(), name, -1, options=range(-1, graph.num_classes), width=230,
+            format_func=lambda c: f"{prefix} {none if c < 0 else short(graph.class_names[c], 60)}", label_visibility="collapsed",
+        )  # fmt: skip
+        return None if index < 0 else graph.class_names[index]
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        target, against = (
+            class_box("class", "the predicted class", "for"),
+            class_box("against", "no other class", "against"),
+        )
+        found = run.explain(node_id, moment.epoch, target=target, against=against)
+        what = "The logit" if against is None else "The difference in logits"
+        st.markdown(
+            f"{what} is **{number(found.logit)}**, and each chart adds up to it. This is a breakdown; "
+            "What if shows what removing something does."
+        )
+    units = [f"unit {unit}" for unit in range(len(found.by_unit))]
+    figures = [
+        largest_figure("By source node", graph.node_ids, found.by_node, {"biases": found.bias}),
+        largest_figure("By input feature", run.task.feature_names, found.by_feature, {"biases": found.bias}),
+        *(
+            [largest_figure("By hidden unit", units, found.by_unit, {"last bias": found.output_bias})]
+            if units
+            else []
+        ),
+    ]
+    for index, (column, figure) in enumerate(zip(st.columns(3), figures, strict=False)):
+        with column:
+            chart(f"why-{index}", figure, "Contributions to the logit")
+    st.caption(
+        f"Orange speaks for {plain(short(found.target))}, and blue against. All of this is in evaluation mode."
+    )
+    return found
+
+
+def _unit(moment: Moment, strongest: int) -> None:
+    run, graph = moment.run, moment.run.graph
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("#### Hidden unit", width="content")
+        limits = {"min_value": 0, "max_value": run.config.hidden - 1}
+        unit = choice(
+            st.number_input,
+            "Hidden unit",
+            "profiled",
+            strongest,
+            **limits,
+            label_visibility="collapsed",
+            width=130,
+        )
+        profile = unit_profile(run, unit, moment.epoch)
+        active = f"It is alive: not zero for {np.mean(profile.values != 0):.0%} of the nodes."
+        st.markdown(
+            "**It is dead:** zero for every node, so no gradient reaches it." if profile.dead else active
+        )
+    figures = (
+        largest_figure("Strongest feature weights", run.task.feature_names, profile.feature_weights),
+        largest_figure("Strongest nodes", graph.node_ids, profile.values),
+        classes_figure("Mean by class", graph, profile.class_means),
+    )
+    for index, (column, figure) in enumerate(zip(st.columns(3), figures, strict=True)):
+        with column:
+            chart(f"unit-{index}", figure, f"What hidden unit {unit} responds to")

@@ -1,0 +1,137 @@
+"""The Lessons page: predict, run, see, explain, try."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from gcn_core.data.graph import Graph
+from gcn_core.errors import InputError
+from gcn_core.experiments.lesson import Lesson, lesson_files, read_lesson
+from gcn_core.experiments.sweep import Sweep
+from gcn_core.inspection.blackboard import blackboard
+from gcn_core.maps.following import mapped_nodes
+from gcn_core.training.run import Run
+
+from ..chart import chart
+from ..figures.curves import overlay_figure
+from ..figures.maps import maps_figure
+from ..figures.summaries import summary_figure
+from ..text import plain
+from ..visitor import Visitor, current
+from ..widgets import choice, guarded, live, open_page
+from ..work.jobs import SweepJob
+from .compare.runs import final_maps
+from .compare.sweeps import progress
+from .inspect import matrices
+
+
+def show() -> None:
+    visitor, lessons = current(), {}
+    for path in lesson_files():
+        try:
+            lessons[path.stem] = read_lesson(path)
+        except InputError as error:
+            st.warning(plain(str(error)))
+    titles = {name: f"{number}. {lesson.title}" for number, (name, lesson) in enumerate(lessons.items(), 1)}
+
+    def start() -> None:
+        own = visitor.own.source if visitor.own else None
+        experiment = lesson.experiment(own if isinstance(own, Graph) else None)
+        visitor.assign("lesson", SweepJob(experiment, name))
+
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        options = {
+            "options": list(titles),
+            "format_func": titles.get,
+            "label_visibility": "collapsed",
+            "width": 340,
+        }
+        name = choice(st.selectbox, "Lesson", "lesson", next(iter(titles)), **options)
+        lesson, job = lessons[name], visitor.errands.get("lesson")
+        job = job if isinstance(job, SweepJob) and job.title == name else None
+        help = "Run the real experiment now. It has its own settings, and leaves yours alone."
+        st.button(
+            "Run the experiment",
+            on_click=guarded(start),
+            type="primary",
+            disabled=bool(job and job.busy),
+            help=help,
+        )
+    with st.container(key="prose-predict"):
+        st.markdown(f":blue-badge[Predict] {lesson.predict}")
+    if job is None:
+        st.caption("Take a guess, or a show of hands. Then run the experiment.")
+    else:
+        _outcome(visitor, lesson, job)
+
+
+def _outcome(visitor: Visitor, lesson: Lesson, job: SweepJob) -> None:
+    experiment, running = job.sweep, job.busy
+    examples = visitor.ask("examples", job, lambda: lesson.examples(experiment))
+    running = running or examples.busy
+
+    def draw() -> None:
+        with st.container():
+            progress(job)
+        if lesson.figure in ("bars", "lines"):
+            _averages(lesson, experiment)
+
+    live(draw, lambda: job.busy or examples.busy, 0.4, running)
+    if examples.error:
+        st.error(plain(examples.error))
+    if running or job.error or examples.error:
+        return
+    runs = dict(examples.items)
+    if lesson.figure == "curves":
+        chart("lesson", overlay_figure(runs), "The curves of each variant's first run")
+    elif lesson.figure == "maps":
+        _maps(visitor, job, runs)
+    elif lesson.figure == "convolution":
+        board = blackboard(next(iter(runs.values())))
+        matrices.draw([matrix for matrix in board if matrix.name in ("Â", "X", "W₁", "X W₁", "Â X W₁")])
+    with st.container(key="prose-explain"):
+        st.markdown(lesson.explanation(experiment, runs))
+        st.markdown(f":green-badge[Try] {lesson.try_this}")
+
+    def open_setup() -> None:
+        visitor.start(lesson.try_setup)
+        visitor.node = lesson.node if lesson.node in visitor.experiment.graph.node_ids else None
+        open_page("train")
+
+    help = "Load these settings into the sidebar."
+    st.button(
+        "Open this set-up on the Train page",
+        on_click=guarded(open_setup),
+        icon=":material/arrow_forward:",
+        help=help,
+    )
+
+
+def _averages(lesson: Lesson, experiment: Sweep) -> None:
+    published = {arm.name: arm.published for arm in lesson.arms if arm.published}
+    if lesson.vary:
+        (across,) = lesson.vary
+        figure = summary_figure(
+            experiment, lesson.measures, across, "arm", title=across.replace("_", " "), height=300
+        )
+    else:
+        figure = summary_figure(experiment, lesson.measures, "arm", published=published, height=280)
+    chart("lesson", figure, f"The results of the lesson {lesson.title}")
+    st.caption(f"Means of {lesson.repeats} seeds, ± one standard deviation.")
+
+
+def _maps(visitor: Visitor, job: SweepJob, runs: dict[str, Run]) -> None:
+    maps, graph = (
+        visitor.ask("lesson maps", job, lambda: final_maps(runs, "hidden", "PCA")),
+        next(iter(runs.values())).graph,
+    )
+
+    def draw() -> None:
+        if maps.latest:
+            figure = maps_figure(
+                graph, mapped_nodes(graph.num_nodes), maps.latest, mark_training=True, height=300
+            )
+            figure["layout"]["dragmode"] = "zoom"
+            chart("lesson", figure, "The hidden layer of each variant's first run")
+
+    live(draw, lambda: maps.busy, 0.2)

@@ -1,0 +1,110 @@
+"""Below the curves: highlighted nodes, the confusion matrix, scores by class, and the worst errors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import streamlit as st
+
+from gcn_core.data.graph import Graph
+from gcn_core.training.evaluation import Activations, class_scores
+
+from ..chart import chart
+from ..figures.grids import confusion_figure
+from ..text import plain, short
+from ..visitor import Highlight, Visitor
+from ..widgets import guarded, inspect_node, segments
+from ..work.mapping import MapJob
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_LISTED = 1000
+PARTS = {"test": "Test", "val": "Validation", "train": "Training"}
+
+
+def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
+    moment, graph = visitor.experiment.playback.moment, visitor.experiment.graph
+    if highlight := visitor.highlight:
+        st.markdown(f"#### {len(highlight.rows):,} nodes {plain(highlight.title)}")
+        _nodes("highlighted", graph, moment.seen, highlight.rows)
+    if visitor.experiment.untouched:
+        st.caption("This is the untrained network. Press Train; its scores and its errors will appear here.")
+        return
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"#### Scores at epoch {moment.epoch}", width="content")
+        filled = [part for part in PARTS if len(getattr(graph.split, part))]
+        part = segments("Nodes scored", "part", filled, format_func=PARTS.get, label_visibility="collapsed")
+    if empty := [PARTS[part].lower() for part in PARTS if part not in filled]:
+        st.caption(
+            f"This split has no {' or '.join(empty)} nodes, so that accuracy is blank. Change it on the Data page."
+        )
+    nodes, seen = getattr(graph.split, part), moment.seen
+    scores = class_scores(graph, seen.predictions, nodes)
+
+    def highlight_cell(event: dict[str, Any]) -> None:
+        true, guess = event["cell"]
+        names = [short(graph.class_names[c]) for c in (true, guess)]
+        chosen = nodes[(graph.labels[nodes] == true) & (seen.predictions[nodes] == guess)]
+        visitor.highlight = (
+            Highlight(chosen, f"of {names[0]} predicted as {names[1]}") if len(chosen) else None
+        )
+
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.caption("Confusion matrix. Click a cell to list its nodes and light them up on the maps.")
+        chart(
+            "confusion",
+            confusion_figure(scores.confusion, graph.class_names),
+            "Confusion matrix",
+            highlight_cell,
+        )
+    with right:
+        st.caption(
+            "Precision: how often a prediction of the class is right. Recall: how much of the class is found."
+        )
+        table = {"class": graph.class_names, "nodes": scores.confusion.sum(axis=1)}
+        shares = {"precision": scores.precision, "recall": scores.recall, "F1": scores.f1}
+        formats = {name: st.column_config.NumberColumn(format="%.2f") for name in shares}
+        st.dataframe(table | shares, hide_index=True, column_config=formats, placeholder="–")
+
+    wrong = nodes[seen.predictions[nodes] != graph.labels[nodes]]
+    st.markdown("#### The worst errors" if len(wrong) else "#### No errors in this set")
+    if len(wrong):
+        _nodes("errors", graph, seen, wrong[np.argsort(-seen.confidence[wrong], kind="stable")[:50]])
+
+    from . import downloads  # imports pandas, which the first screen does not need
+
+    downloads.show(visitor, maps)
+
+
+def _nodes(name: str, graph: Graph, seen: Activations, rows: np.ndarray) -> None:
+    from gcn_core.exports import node_table
+
+    node_list(name, node_table(graph, seen, rows[:MAX_LISTED]), rows, inspect_node)
+
+
+def node_list(name: str, table: pd.DataFrame, rows: np.ndarray, pick: Callable[[int], None]) -> None:
+    """A table of the first of these rows, in which a click picks a node."""
+    key = f"nodes-{name}-{hash(rows.tobytes())}"
+
+    def picked() -> None:
+        for place, _ in st.session_state[key].selection.cells:
+            pick(int(rows[place]))
+
+    st.caption(
+        "Click a row to inspect that node."
+        + f" The first {len(table):,} are listed." * (len(table) < len(rows))
+    )
+    st.dataframe(
+        table.rename(columns={"true_class": "true class"}),
+        hide_index=True,
+        height=min(35 * len(table) + 38, 248),
+        column_config={"confidence": st.column_config.NumberColumn(format="percent")},
+        key=key,
+        on_select=guarded(picked),
+        selection_mode="single-cell",
+    )

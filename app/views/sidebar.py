@@ -1,0 +1,74 @@
+"""The graph and the settings, on every page."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import streamlit as st
+
+from gcn_core.data import BUILT_IN
+from gcn_core.experiments.setup import SETTINGS, SYNTHETIC
+from gcn_core.training.config import PRESETS
+
+from ..text import short
+from ..visitor import Visitor
+from ..widgets import bound, setting
+
+OWN = "own"
+RATES = (0.0001, 0.0003, 0.001, 0.003, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.3, 1.0)
+
+
+def show(visitor: Visitor) -> None:
+    _graph(visitor)
+    setting("hidden")
+    setting("dropout", slider=True, step=0.05)
+    setting("lr", options=RATES)
+    setting("epochs", step=50)
+    more = st.expander("More", key="more", on_change="rerun")
+    if more.open:
+        with more:
+            _more(visitor)
+
+
+def _graph(visitor: Visitor) -> None:
+    names = BUILT_IN | {SYNTHETIC: "Synthetic"}
+    own, source, graph = visitor.own, visitor.setup.source, visitor.experiment.graph
+    if own:
+        names[OWN] = f"Yours: {short(own.values()['graph'], 18)}"
+
+    def choose(name: str) -> None:
+        if own and name == OWN:
+            visitor.adopt(replace(visitor.setup, source=own.source, origin=own.origin))
+        else:
+            visitor.change({"graph": name})
+
+    value = source if isinstance(source, str) else OWN
+    help = "The graph to learn on. Load your own on the Data page."
+    bound(
+        st.selectbox, "Graph", "graph", value, choose, options=list(names), format_func=names.get, help=help
+    )
+    redrawn = "" if visitor.setup.rule.split == "given" else " (a split of your choosing)"
+    st.caption(
+        f"{graph.num_nodes:,} nodes, {graph.num_edges:,} edges, {graph.num_classes} classes; "
+        f"{len(graph.split.train):,} labels to learn from{redrawn}"
+    )
+
+
+def _more(visitor: Visitor) -> None:
+    bound(
+        st.selectbox,
+        "Preset",
+        "preset",
+        visitor.setup.preset,
+        lambda name: name and visitor.change({"preset": name}),
+        options=list(PRESETS),
+        placeholder="your own mix",
+        help=SETTINGS["preset"].help,
+        **({} if visitor.setup.preset else {"index": None}),
+    )
+    setting("weight_decay", step=1e-4)
+    for name in ("seed", "normalisation", "bias", "self_loops", "layers", "residual", "activation", "inputs"):
+        setting(name)
+    for name in ("input_dropout", "init", "decay_on"):
+        setting(name)
+    setting("patience", step=10)

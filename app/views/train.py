@@ -1,0 +1,180 @@
+"""The Train page."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from gcn_core.maps.following import mapped_nodes
+from gcn_core.training.evaluation import accuracy
+
+from ..chart import chart
+from ..figures.curves import curves_figure
+from ..figures.maps import COLOURINGS, Panel, groups_of, maps_figure
+from ..text import percent
+from ..visitor import Highlight, Visitor, current
+from ..widgets import choice, inspect_node, live, segments, wait_briefly
+from ..work.mapping import LAYERS, MapJob
+from ..work.playback import Playback
+from ..work.pool import POOL
+from . import results, transport
+
+
+@dataclass(frozen=True)
+class MapOptions:
+    colouring: str
+    unit: int
+    mark_training: bool
+    left: str  # the layer beside the output layer
+    method: str
+    perplexity: int
+
+
+def show() -> None:
+    visitor = current()
+    experiment, playback = visitor.experiment, visitor.experiment.playback
+    wait_briefly(lambda: not (playback.busy and playback.stepping), 0.15)
+    moving = playback.busy
+
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="transport"):
+        transport.buttons(visitor)
+        timeline = st.container(key="timeline")
+        if not moving:
+            with timeline:
+                transport.epoch_slider(playback)
+        transport.shortcuts(playback)
+        scores = st.container(width=205)
+    maps_slot = st.container()
+    options = _map_options(visitor)
+    curves_slot = st.container()
+
+    has_left = options.left == "input" or experiment.setup.config.layers > 1
+    jobs = experiment.watch(
+        [options.left, "logits"] if has_left else ["logits"], options.method, options.perplexity
+    )
+
+    def draw() -> None:
+        if moving:
+            with timeline:
+                transport.progress(playback)
+        with scores:
+            _scores(playback)
+        with curves_slot:
+            moment = playback.moment
+            figure = curves_figure(moment.run, moment.epoch, playback.trainer.config.epochs)
+            chart("curves", figure, "Loss and accuracy by epoch, for training and validation nodes")
+        with maps_slot:
+            _maps(visitor, jobs, options)
+
+    def phase() -> str:
+        return "moving" if playback.busy else "mapping" if any(job.busy for job in jobs.values()) else ""
+
+    if not moving:
+        wait_briefly(lambda: all(job.shows_moment for job in jobs.values()), 0.12)
+    live(draw, phase, began_in=moving and "moving")
+    if not moving:
+        results.show(visitor, jobs)
+
+
+def _scores(playback: Playback) -> None:
+    moment, graph = playback.moment, playback.run.graph
+    if playback.moving and graph.num_nodes > 5000:  # the test score would cost a whole pass in every update
+        val, test = moment.run.scores[moment.epoch - 1, 3] if moment.epoch else np.nan, np.nan
+    else:
+        val, test = (
+            accuracy(graph, moment.seen.predictions, nodes) for nodes in (graph.split.val, graph.split.test)
+        )
+    hint = "Accuracy on the validation and the test nodes, at this epoch"
+    st.html(
+        f'<p class="gcn-scores" title="{hint}">val <b>{percent(val)}</b> &nbsp;test <b>{percent(test)}</b></p>'
+    )
+
+
+def _map_options(visitor: Visitor) -> MapOptions:
+    config = visitor.experiment.setup.config
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown("Colour by", width="content")
+        offered = COLOURINGS if config.layers > 1 else COLOURINGS[:-1]
+        colouring, unit = segments("Colour by", "colouring", offered, label_visibility="collapsed"), 0
+        if colouring == "Hidden unit":
+            limits = {"min_value": 0, "max_value": config.hidden - 1}
+            unit = choice(
+                st.number_input, "Unit", "unit", 0, **limits, label_visibility="collapsed", width=125
+            )
+        with st.popover("Map options", help="The method, the perplexity, and what the left map shows."):
+            mark = choice(
+                st.toggle,
+                "Mark the training nodes",
+                "mark",
+                False,
+                help="Ring the nodes whose labels are used.",
+            )
+            help = "Map the raw input features for a before-and-after."
+            left = segments("Left map", "left", ("hidden", "input"), format_func=LAYERS.get, help=help)
+            help = "t-SNE keeps neighbours together. PCA is instant, and keeps the largest directions."
+            method = segments("Method", "method", ("t-SNE", "PCA"), help=help)
+            help = "About how many neighbours t-SNE tries to keep beside each node."
+            perplexity = choice(
+                st.slider, "Perplexity", "perplexity", 30, min_value=2, max_value=100, help=help
+            )
+        if visitor.highlight:
+            label = f"Clear {len(visitor.highlight.rows):,} highlighted"
+            st.button(
+                label,
+                on_click=setattr,
+                args=(visitor, "highlight", None),
+                help="They are listed below the curves.",
+            )
+        elif colouring != "Hidden unit":
+            st.caption(
+                "Click a point to inspect it. In t-SNE, distances between clusters mean little.",
+                width="stretch",
+            )
+    return MapOptions(colouring, unit, mark, left, method, perplexity)
+
+
+def _panel(layer: str, job: MapJob | None, sample: str) -> Panel:
+    name = f"<b>{LAYERS[layer]}</b>"
+    if job is None:
+        return Panel(name, message="A one-layer network has no hidden layer.")
+    if not (picture := job.picture):
+        return Panel(name, message="Waiting for a turn on the server…" if POOL.crowded else "Making the map…")
+    when = "" if layer == "input" else f" · epoch {picture.frame.epoch}"
+    return Panel(f"{name} · {picture.frame.method}{when}{sample}", picture.frame, picture.seen)
+
+
+def _maps(visitor: Visitor, jobs: dict[str, MapJob], options: MapOptions) -> None:
+    experiment, graph = visitor.experiment, visitor.experiment.graph
+    rows = mapped_nodes(graph.num_nodes)
+    sample = f" · a sample of {len(rows):,} nodes" * (len(rows) < graph.num_nodes)
+
+    def react(event: dict[str, Any]) -> None:
+        if event["kind"] == "click" and event.get("value") in range(graph.num_nodes):
+            inspect_node(event["value"])
+        elif event["kind"] == "select":
+            chosen = np.intersect1d(event["values"], rows).astype(int)
+            visitor.highlight = Highlight(chosen, "in the lasso") if len(chosen) else None
+        elif event["kind"] == "legend":
+            groups, members = groups_of(options.colouring, graph, experiment.playback.moment.seen)
+            chosen, title = graph.split.train, "that train"
+            if event["value"] in range(len(groups)):
+                chosen = np.flatnonzero(members == event["value"])
+                title = f"with {options.colouring.lower()}: {groups[event['value']].name}"
+            again = visitor.highlight and visitor.highlight.title == title
+            visitor.highlight = None if again else Highlight(chosen, title)
+
+    figure = maps_figure(
+        graph,
+        rows,
+        [_panel(layer, jobs.get(layer), sample) for layer in (options.left, "logits")],
+        colouring=options.colouring,
+        unit=options.unit,
+        mark_training=options.mark_training,
+        highlight=visitor.highlight.rows if visitor.highlight else None,
+        revision=f"{experiment.serial} {options.method}",
+        height=372,
+    )
+    chart("maps", figure, f"Maps of the {LAYERS[options.left].lower()} and the output layer", react)

@@ -1,0 +1,123 @@
+"""The controls that train a run and move through its epochs."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from gcn_core.experiments.setup import SETTINGS
+
+from ..visitor import Visitor
+from ..widgets import bound, guarded
+from ..work.playback import SPEEDS, Playback
+
+FURTHER = 100  # epochs that "Train more" adds
+
+
+def _can_go_further(playback: Playback) -> bool:
+    return not playback.run.stop and playback.run.epochs + FURTHER <= SETTINGS["epochs"].high
+
+
+def _train(visitor: Visitor) -> None:
+    playback = visitor.experiment.playback
+    if playback.moving:  # a double click
+        return
+    if visitor.mismatch or playback.error or (playback.complete and not _can_go_further(playback)):
+        visitor.start(visitor.setup)
+    elif playback.complete:
+        visitor.change({"epochs": playback.run.epochs + FURTHER})
+    playback = visitor.experiment.playback
+    playback.seek(playback.run.epochs)
+    playback.play(visitor.setup.config.epochs)
+
+
+def _step(visitor: Visitor) -> None:
+    if visitor.mismatch:
+        visitor.start(visitor.setup)
+    playback = visitor.experiment.playback
+    if playback.complete and playback.moment.epoch == playback.run.epochs:
+        visitor.change({"epochs": playback.run.epochs + 1})
+    playback.step()
+
+
+def train_button(visitor: Visitor) -> None:
+    playback = visitor.experiment.playback
+    label, icon, action, help = "Train", "play_arrow", _train, "Train with the settings on the left."
+    if playback.moving:
+        label, icon, action, help = (
+            "Pause",
+            "pause",
+            lambda _: playback.pause(),
+            "Stop here. You can go on later.",
+        )
+    elif playback.complete and not visitor.mismatch:
+        label, help = "Train again", "Start this run afresh."
+        if _can_go_further(playback):
+            label, help = "Train more", f"Train this run for {FURTHER} more epochs."
+    st.button(
+        label,
+        f"run-{label}",
+        help,
+        guarded(action),
+        (visitor,),
+        type="primary",
+        icon=f":material/{icon}:",
+        width=126,
+    )
+
+
+def buttons(visitor: Visitor) -> None:
+    playback = visitor.experiment.playback
+    train_button(visitor)
+    stuck = bool(playback.run.stop) and playback.moment.epoch == playback.run.epochs and not visitor.mismatch
+    st.button("Step", on_click=guarded(_step), args=(visitor,), disabled=stuck, help="Go forward one epoch.")
+    st.button(
+        "Reset",
+        on_click=guarded(lambda: visitor.start(visitor.setup)),
+        help="Go back to the untrained network.",
+    )
+    bound(
+        st.selectbox,
+        "Speed",
+        "speed",
+        playback.speed,
+        playback.set_speed,
+        options=list(SPEEDS),
+        format_func=lambda name: f"{name}, {SPEEDS[name]:g} s" if SPEEDS[name] else "Max speed",
+        label_visibility="collapsed",
+        filter_mode=None,
+        width=128,
+    )
+
+
+def epoch_slider(playback: Playback) -> None:
+    run = playback.run
+    bound(
+        st.slider,
+        "Epoch",
+        "epoch",
+        playback.moment.epoch,
+        playback.seek,
+        min_value=0,
+        max_value=max(run.epochs, 1),
+        format="epoch %d",
+        disabled=not run.epochs,
+        label_visibility="collapsed",
+    )
+
+
+def shortcuts(playback: Playback) -> None:
+    run = playback.run
+
+    def replay() -> None:
+        playback.seek(0)
+        playback.play(run.epochs)
+
+    best, idle = run.best_epoch, playback.moving or not run.epochs
+    help = "Jump to the epoch with the best validation accuracy."
+    st.button("Best", on_click=playback.seek, args=(best,), disabled=idle or best is None, help=help)
+    st.button("Replay", on_click=replay, disabled=idle, help="Play the run again from epoch 0.")
+
+
+def progress(playback: Playback) -> None:
+    epoch, last = playback.moment.epoch, playback.trainer.config.epochs
+    st.progress(min(epoch / last, 1.0), f"epoch {epoch} of {last}")

@@ -1,0 +1,173 @@
+"""All that one browser tab has chosen and made. It carries across pages, and no other tab can reach it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+import psutil
+import streamlit as st
+
+from gcn_core.data.graph import Graph
+from gcn_core.errors import InputError
+from gcn_core.experiments.setup import Setup
+from gcn_core.inspection.what_if import Edit
+from gcn_core.training.config import Config
+from gcn_core.training.memory import check_memory
+from gcn_core.training.run import Run
+from gcn_core.training.trainer import Trainer
+
+from . import door, presence
+from .work.experiment import Experiment
+from .work.jobs import Collector
+from .work.pool import POOL, Job
+
+MAX_KEPT = 12
+KEPT_RUN_BYTES = 24 * 2**20
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class KeptRun:
+    number: int
+    setup: Setup
+    run: Run
+
+
+@dataclass(frozen=True, eq=False)
+class Highlight:
+    rows: np.ndarray
+    title: str
+
+
+class Visitor:
+    def __init__(self) -> None:
+        self.away = self.gone = False
+        self.setup = Setup()  # what the controls say; the experiment's set-up may be older
+        self.experiment = Experiment(self.setup, Trainer(self.setup.graph()))
+        self.own: Setup | None = None  # of the graph that was uploaded last
+        self.node: str | None = None
+        self.highlight: Highlight | None = None
+        self.edits: list[Edit] = []
+        self.kept: list[KeptRun] = []
+        self.errands: dict[str, Job] = {}  # sweeps, lessons and answers being worked out, one of each kind
+        self.choices: dict[str, Any] = {}  # the pages' own controls
+        self.problems: list[str] = []  # shown once, at the top of the page
+
+    def jobs(self) -> list[Job]:
+        return [] if self.away else [*self.experiment.jobs(), *self.errands.values()]
+
+    def leave(self) -> None:
+        """Let go of everything large, without waiting for Streamlit to drop the session."""
+        toy = Setup("toy")
+        vars(self).update(
+            vars(Visitor()), setup=toy, experiment=Experiment(toy, Trainer(toy.graph())), gone=True
+        )
+
+    @property
+    def mismatch(self) -> list[str]:
+        """The settings that no longer match the run on screen."""
+        wanted, shown = self.setup.config.values(), self.experiment.setup.config.values()
+        return [name for name in wanted if wanted[name] != shown[name]]
+
+    def change(self, changes: Mapping[str, Any]) -> None:
+        self.adopt(self.setup.changed(changes))
+
+    def adopt(self, setup: Setup) -> None:
+        """Take new settings. A trained run stays on screen, unless the graph or the split has changed."""
+        shown, playback = self.experiment.setup, self.experiment.playback
+        if setup.data != shown.data or self.experiment.untouched:
+            self.start(setup)
+            return
+        only_longer = replace(setup.config, epochs=shown.config.epochs) == shown.config
+        if only_longer and setup.config.epochs >= playback.trainer.epoch and not playback.run.stop:
+            self.keep()
+            playback.trainer.extend(setup.config.epochs)
+        self.setup = setup
+
+    def start(self, setup: Setup, run: Run | None = None) -> None:
+        """Put an untrained network on screen, or a run made earlier. If that is refused, nothing changes."""
+        same_data = setup.data == self.experiment.setup.data
+        graph = run.graph if run else self.experiment.graph if same_data else setup.graph()
+        check_room(graph, setup.config)
+        experiment = Experiment(setup, Trainer.resume(run) if run else Trainer(graph, setup.config))
+        experiment.playback.set_speed(self.experiment.playback.speed)
+        self.keep()
+        if graph.node_ids is not self.experiment.graph.node_ids:
+            self.node = None
+        self.setup, self.experiment, self.highlight, self.edits = setup, experiment, None, []
+        if isinstance(setup.source, Graph):
+            self.own = setup
+
+    def keep(self) -> None:
+        """Put the run on screen on the Compare page, if it is finished."""
+        experiment, run = self.experiment, self.experiment.playback.run
+        if not experiment.playback.complete or any(
+            kept.setup == experiment.setup and kept.run.epochs == run.epochs for kept in self.kept
+        ):
+            return
+        number = self.kept[-1].number + 1 if self.kept else 1
+        kept = KeptRun(number, experiment.setup, run.thinned(KEPT_RUN_BYTES))
+        self.kept = [*self.kept, kept][-MAX_KEPT:]
+
+    def ask(self, kind: str, question: object, source: Callable[[], Iterator[T]]) -> Collector[T]:
+        """Have the pool work something out, unless it already has. A new question drops the last of its kind."""
+        job = self.errands.get(kind)
+        if not isinstance(job, Collector) or job.question != question:
+            self.assign(kind, job := Collector(question, source()))
+        return job
+
+    def assign(self, kind: str, job: Job) -> None:
+        self.errands = self.errands | {
+            kind: job
+        }  # a new dictionary, because the pool may be reading the old one
+        POOL.serve(self)
+
+    def link(self) -> dict[str, str]:
+        """What the address bar should hold, so that it opens this experiment again."""
+        link = {"code": door.join_code()} if door.join_code() else {}
+        playback = self.experiment.playback
+        if isinstance(self.setup.source, str):
+            link |= self.experiment.setup.link()
+            if trained := playback.trainer.config.epochs if playback.moving else playback.moment.epoch:
+                link["epoch"] = str(trained)
+        return link | (
+            {"node": self.node} if self.node is not None and isinstance(self.setup.source, str) else {}
+        )
+
+    def follow_link(self, link: Mapping[str, str]) -> None:
+        setup, problems = Setup.from_link(link)
+        try:
+            self.start(setup)
+        except InputError as error:
+            problems.append(str(error))
+        try:
+            if "node" in link:
+                self.experiment.graph.row(link["node"])
+                self.node = link["node"]
+        except InputError as error:
+            problems.append(str(error))
+        epoch, last = link.get("epoch", "0"), self.setup.config.epochs
+        if not (epoch.isdecimal() and len(epoch) < 9 and int(epoch) <= last):
+            problems.append(f"epoch must be a whole number from 0 to {last}, not {epoch!r:.40}.")
+        elif int(epoch):
+            self.experiment.playback.play(int(epoch), stepping=True)
+        self.problems += [f"The link has a problem, so a default is used. {problem}" for problem in problems]
+
+
+def check_room(graph: Graph, config: Config) -> None:
+    """In a classroom, no one visitor may take more than an eighth of the memory."""
+    if door.join_code():
+        memory = psutil.virtual_memory()
+        check_memory(graph, config, min(memory.available, memory.total // 8))
+
+
+def current() -> Visitor:
+    visitor = st.session_state.get("visitor")
+    if visitor is None or visitor.gone:
+        visitor = st.session_state["visitor"] = Visitor()
+        visitor.follow_link(st.query_params.to_dict())
+        presence.arrive(visitor)
+    return visitor

@@ -1,0 +1,151 @@
+"""Controls that show a value held elsewhere, and a way to keep a page fresh while work goes on."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from gcn_core.errors import InputError
+from gcn_core.experiments.setup import SETTINGS
+
+from . import navigation
+from .visitor import current
+from .work.pool import POOL
+
+CHOICE_NAMES = {
+    "both": "features and graph",
+    "features": "features alone (MLP)",
+    "graph": "graph alone",
+    "all": "all layers",
+    "first": "the first layer",
+    "given": "the graph's own",
+    "per_class": "labels per class",
+    "percent": "percentages",
+    "relu": "ReLU",
+    "glorot": "Glorot",
+}
+
+
+def guarded(action: Callable[..., object]) -> Callable[..., None]:
+    """A callback whose refusal is shown at the top of the page."""
+
+    def attempt(*arguments: Any) -> None:
+        current().problems.clear()
+        try:
+            action(*arguments)
+        except InputError as error:
+            current().problems.append(str(error))
+
+    return attempt
+
+
+def bound(
+    widget: Callable[..., Any],
+    label: str,
+    name: str,
+    value: Any,
+    change: Callable[[Any], object],
+    **options: Any,
+) -> None:
+    """Show `value`, and call `change` when the user picks another.
+
+    If the value has changed some other way, the widget gets a new key. Live updates carry the browser's widget
+    values back to the server, and an old one in flight would otherwise look like the user's choice.
+    """
+    generation = st.session_state.setdefault("generations", {})
+    key = f"{name}-{generation.setdefault(name, 0)}"
+    if key in st.session_state and st.session_state[key] != value:
+        generation[name] += 1
+        key = f"{name}-{generation[name]}"
+    if key not in st.session_state:
+        st.session_state[key] = value
+    widget(label, key=key, on_change=guarded(lambda: change(st.session_state[key])), **options)
+
+
+def choice(widget: Callable[..., Any], label: str, name: str, default: Any, **options: Any) -> Any:
+    """A page's own control. It keeps its value across pages, while that value is still on offer."""
+    choices = current().choices
+    value, offered = choices.get(name, default), options.get("options")
+    if offered is not None and not all(
+        item in offered for item in (value if isinstance(value, list) else [value])
+    ):
+        value = default
+    if "max_value" in options:
+        value = min(value, options["max_value"])
+    bound(widget, label, name, value, partial(choices.__setitem__, name), **options)
+    return value
+
+
+def segments(label: str, name: str, options: Sequence[Any], **more: Any) -> Any:
+    return choice(st.segmented_control, label, name, options[0], options=options, required=True, **more)
+
+
+def setting(name: str, slider: bool = False, **options: Any) -> None:
+    """The control for one declared setting of the visitor's set-up."""
+    visitor, declared = current(), SETTINGS[name]
+    value = (visitor.setup.config.values() | visitor.setup.rule.values() | visitor.setup.synthetic.values())[
+        name
+    ]
+    widget: Callable[..., Any] = st.toggle
+    if declared.choices:
+        widget = st.selectbox
+        options |= {"options": declared.choices, "format_func": lambda word: CHOICE_NAMES.get(word, word)}
+    elif "options" in options:
+        widget, options["options"] = st.select_slider, sorted({*options["options"], value})
+    elif not isinstance(value, bool):
+        widget = st.slider if slider else st.number_input
+        options |= {"min_value": type(value)(declared.low), "max_value": type(value)(declared.high)}
+        options |= {"format": "%g"} if isinstance(value, float) else {}
+    bound(
+        widget,
+        declared.label,
+        name,
+        value,
+        lambda new: visitor.change({name: new}),
+        help=declared.help,
+        **options,
+    )
+
+
+def open_page(name: str) -> None:
+    st.switch_page(navigation.page(name))
+
+
+def inspect_node(row: int) -> None:
+    visitor = current()
+    visitor.experiment.playback.pause()
+    visitor.node = visitor.experiment.graph.node_ids[row]
+    open_page("inspect")
+
+
+def wait_briefly(ready: Callable[[], bool], seconds: float) -> None:
+    """Quick work shows sooner if the page waits for it than if it comes with the next live update."""
+    POOL.serve(current())
+    deadline = time.monotonic() + (seconds if POOL.active <= 2 else 0)
+    while not ready() and time.monotonic() < deadline:
+        time.sleep(0.005)
+
+
+def live(
+    draw: Callable[[], object], phase: Callable[[], object], slowest: float = 0.0, began_in: object = None
+) -> None:
+    """Call `draw` again and again while `phase()` is true. When its value changes, the whole page is drawn anew.
+
+    `began_in` is the phase that the rest of the page was drawn for, if that was read earlier.
+    """
+    POOL.serve(current())
+    began_in, tick = began_in or phase(), POOL.tick
+
+    @st.fragment(run_every=max(tick, slowest) if began_in else None)
+    def refresh() -> None:
+        if drawn and (phase() != began_in or POOL.tick != tick):
+            st.rerun()
+        draw()
+        drawn.append(True)
+
+    drawn: list[bool] = []
+    refresh()

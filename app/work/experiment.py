@@ -1,0 +1,45 @@
+"""A set-up with its run and its maps. Starting afresh makes a new one, so results of two runs cannot mix."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import count
+
+from gcn_core.experiments.setup import Setup
+from gcn_core.training.trainer import Trainer
+
+from .mapping import MapJob
+from .playback import Playback
+from .pool import Job
+
+_serials = count(1)
+
+
+class Experiment:
+    def __init__(self, setup: Setup, trainer: Trainer) -> None:
+        self.serial = next(_serials)
+        self._setup, self.playback = setup, Playback(trainer)
+        self.graph = self.playback.run.graph
+        self._maps: dict[tuple[str, str, int], MapJob] = {}
+        self._watched: list[MapJob] = []
+
+    @property
+    def setup(self) -> Setup:
+        return replace(self._setup, config=self.playback.trainer.config)
+
+    @property
+    def untouched(self) -> bool:
+        return self.playback.run.epochs == 0 and not self.playback.busy and not self.playback.run.stop
+
+    def watch(self, layers: list[str], method: str = "t-SNE", perplexity: int = 30) -> dict[str, MapJob]:
+        """The maps of these layers. No other map is worked on until it is asked for again."""
+        self._maps = {key: job for key, job in self._maps.items() if key[2] == perplexity}
+        for layer in layers:
+            if (layer, method, perplexity) not in self._maps:
+                self._maps[layer, method, perplexity] = MapJob(self.playback, layer, method, perplexity)
+        jobs = {layer: self._maps[layer, method, perplexity] for layer in layers}
+        self._watched = list(jobs.values())
+        return jobs
+
+    def jobs(self) -> list[Job]:
+        return [self.playback, *self._watched]

@@ -1,0 +1,109 @@
+"""One bounded pool of threads for every visitor. Jobs work in short slices and take turns."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from time import monotonic
+from typing import Protocol
+from weakref import WeakSet
+
+from gcn_core.errors import InputError
+from gcn_core.experiments.processes import CORES
+
+# How many seconds each kind of work can wait while others want a turn. The most overdue job goes first, so live
+# map frames are what gives way under load, and yet nothing starves.
+TRAINING, ANSWER, BACKGROUND = 0.0, 0.3, 2.0
+
+
+class Job(ABC):
+    parallel = False  # whether several workers may be in `work` at once
+    running = 0
+    served = 0.0  # when it last had a turn
+    error = ""
+
+    @property
+    @abstractmethod
+    def unfinished(self) -> bool:
+        """Whether it has anything left to do, now or later."""
+
+    @abstractmethod
+    def patience(self) -> float | None:
+        """TRAINING, ANSWER or BACKGROUND if it wants a turn now."""
+
+    @abstractmethod
+    def work(self) -> None:
+        """Work for about a tenth of a second at most."""
+
+    @property
+    def busy(self) -> bool:
+        return not self.error and (self.unfinished or self.running > 0)
+
+
+class Owner(Protocol):
+    def jobs(self) -> Iterable[Job]: ...
+
+
+class Pool:
+    def __init__(self, workers: int) -> None:
+        self.workers = workers
+        self.active = 0  # how many owners have work in hand
+        self._owners: WeakSet[Owner] = WeakSet()
+        self._changed = threading.Condition()
+        self._threads: list[threading.Thread] = []
+
+    def serve(self, owner: Owner) -> None:
+        """Call this whenever an owner's jobs may want something new."""
+        with self._changed:
+            self._owners.add(owner)
+            while len(self._threads) < self.workers:
+                self._threads.append(threading.Thread(target=self._keep_working, name="worker", daemon=True))
+                self._threads[-1].start()
+            self._changed.notify_all()
+
+    @property
+    def crowded(self) -> bool:
+        return self.active > self.workers
+
+    @property
+    def tick(self) -> float:
+        """Seconds between live updates. The more visitors are watching something, the fewer each one gets."""
+        return 0.07 if self.active <= 2 else 0.3 if self.active <= 6 else 1.0 if self.active <= 16 else 2.0
+
+    def _choose(self) -> Job | None:
+        busy = [jobs for owner in self._owners if (jobs := [job for job in owner.jobs() if job.busy])]
+        self.active = len(busy)
+        ready = [
+            (job.served + patience, job)
+            for jobs in busy
+            for job in jobs
+            if (job.parallel or not job.running) and (patience := job.patience()) is not None
+        ]
+        return min(ready, key=lambda pair: pair[0])[1] if ready else None
+
+    def _keep_working(self) -> None:
+        while True:
+            self._take_turn()
+
+    def _take_turn(self) -> None:
+        with self._changed:
+            while (job := self._choose()) is None:
+                self._changed.wait(0.02 if self.active else 1.0)  # paced jobs fall due with the clock
+            job.running += 1
+            job.served = monotonic()
+        try:
+            job.work()
+        except InputError as error:
+            job.error = str(error)
+        except Exception:
+            logging.getLogger(__name__).exception("A background job failed")
+            job.error = "That could not be worked out. The server's log has the details; Reset starts afresh."
+        with self._changed:
+            job.running -= 1
+            job.served = monotonic()
+            self._changed.notify_all()
+
+
+POOL = Pool(max(2, CORES))

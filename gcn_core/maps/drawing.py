@@ -1,0 +1,22 @@
+"""A picture of a graph: t-SNE's descent, with the edges themselves as the affinities."""
+
+from __future__ import annotations
+
+import numpy as np
+import scipy.sparse as sp
+
+from ..sparse import normalise
+from .descent import Descent
+from .tsne import RELEASE
+
+
+def draw_graph(adjacency: sp.csr_matrix) -> np.ndarray:
+    """Positions, nodes × 2."""
+    start = np.random.default_rng(0).standard_normal((adjacency.shape[0], 2))
+    if not adjacency.nnz:
+        return start
+    outgoing = normalise(adjacency, "row", self_loops=False)
+    p = outgoing + outgoing.T
+    descent = Descent(start * 1e-2)
+    descent.run(p / p.sum(), np.concatenate([np.full(100, 4.0), RELEASE.exaggerations]), 0.8)
+    return descent.positions
