@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,10 @@ from .server import PLOTLY_FILE
 from .widgets import guarded
 
 BROWSER = Path(__file__).parent / "browser"
-_SOURCES = {name: (BROWSER / f"{name}.js").read_text("utf-8") for name in ("chart", "address")}
+_SOURCES = {
+    name: "".join((BROWSER / f"{part}.js").read_text("utf-8") for part in parts)
+    for name, parts in {"chart": ("sketch", "chart"), "address": ("address",)}.items()
+}
 
 
 def _mount(name: str, **options: Any) -> None:
@@ -31,31 +35,53 @@ def _typed_array(array: np.ndarray) -> dict[str, str]:
     return encoded | ({"shape": ",".join(map(str, array.shape))} if array.ndim > 1 else {})
 
 
+def _message(figure: Figure, **options: object) -> bytes:
+    encoded = json.dumps(
+        figure,
+        default=lambda value: _typed_array(value) if value.ndim else value.item(),
+        separators=(",", ":"),
+    )
+    return f"{json.dumps(options)}\n{encoded}".encode()
+
+
 def chart(
-    name: str, figure: Figure, description: str, on_event: Callable[[dict[str, Any]], object] | None = None
+    name: str,
+    figure: Figure,
+    description: str,
+    on_event: Callable[[dict[str, Any]], object] | None = None,
+    *,
+    updated: bool = False,
 ) -> None:
-    """`on_event` gets {"kind": "click" | "select" | "legend", ...}; browser/chart.js says what each holds."""
+    """`on_event` gets {"kind": "click" | "select" | "legend", ...}; browser/chart.js says what each holds.
+
+    Say `updated` if `update` may follow, so that a later figure is drawn even where it equals this one.
+    """
     key = f"chart-{name}"
-    payload = figure | {
-        "name": name,
-        "description": description,
-        "plotly": PLOTLY_FILE,
-        "listens": bool(on_event),
-    }
 
     def handle() -> None:
         if on_event and (event := st.session_state[key].get("event")):
             guarded(on_event)(event)
-            st.rerun()
 
-    data = json.dumps(
-        payload, default=lambda v: _typed_array(v) if v.ndim else v.item(), separators=(",", ":")
+    options = {"name": name, "description": description, "plotly": PLOTLY_FILE, "listens": bool(on_event)}
+    _mount(
+        "chart",
+        key=key,
+        data=_message(figure, **options, at=updated and time.monotonic()),
+        on_event_change=handle,
     )
-    _mount("chart", key=key, data=data.encode(), on_event_change=handle)
+
+
+def update(name: str, figure: Figure) -> None:
+    """From a fragment, give a new figure to a chart that stands outside it.
+
+    In a fragment that reruns ten times a second, Streamlit now and then drops an element for one run. That
+    would make a chart blink, but does this invisible messenger no harm.
+    """
+    _mount("chart", key=f"unseen-{name}", data=_message(figure, name=name, update=True))
 
 
 def show_address(page: str, parameters: dict[str, str]) -> None:
     """st.query_params would add an entry to the browser's history for each change, and so break Back."""
     _mount(
-        "address", key="address", data={"page": page, "parameters": parameters}
+        "address", key="unseen-address", data={"page": page, "parameters": parameters}
     )  # a new page starts with none

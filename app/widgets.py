@@ -61,8 +61,11 @@ def bound(
     if key in st.session_state and st.session_state[key] != value:
         generation[name] += 1
         key = f"{name}-{generation[name]}"
-    if key not in st.session_state:
-        st.session_state[key] = value
+    # As its default, not through session state: a browser that missed one run would send back the default instead.
+    if widget.__name__ == "selectbox":
+        options["index"] = None if value is None else list(options["options"]).index(value)
+    else:
+        options["default" if widget.__name__ in ("segmented_control", "multiselect") else "value"] = value
     widget(label, key=key, on_change=guarded(lambda: change(st.session_state[key])), **options)
 
 

@@ -1,11 +1,11 @@
-// Draws a Plotly figure in place. The server sends {data, layout, ...} as JSON bytes; see chart.py.
+// Draws a Plotly figure in place. chart.py sends two lines of JSON: the options, then {data, layout}.
 // layout.meta may hold `narrow` (layout changes for a phone) and `nodes` (the table behind the maps' hover).
 
 const INK = '"#010203"' // these two stand for the theme's colours; see figures/style.py
 const PAPER = '"#fefdfc"'
 const NARROW = 560
 
-const shared = (window.gcnCharts ??= { views: new WeakMap() })
+const shared = (window.gcnCharts ??= { views: new Map() })
 
 function loadPlotly(file) {
   shared.plotly ??= new Promise((resolve, reject) => {
@@ -61,7 +61,7 @@ function merge(target, changes) {
 
 function listen(view) {
   const { plot } = view
-  const send = event => view.listens && view.trigger("event", event)
+  const send = event => view.options.listens && view.trigger("event", event)
   plot.on("plotly_click", ({ points: [point] }) => {
     send({ kind: "click", value: point.customdata, cell: point.data.type === "heatmap" ? point.pointNumber : undefined })
   })
@@ -82,22 +82,35 @@ async function draw(view) {
   if (!plot.isConnected || !plot.clientWidth) return
   const style = getComputedStyle(plot)
   const [ink, paper] = ["text", "background"].map(name => JSON.stringify(style.getPropertyValue(`--st-${name}-color`).trim()))
-  const source = new TextDecoder().decode(view.bytes).replaceAll(INK, ink).replaceAll(PAPER, paper)
-  if (source === view.source && plot.clientWidth === view.width) return
+  const source = view.figure.replaceAll(INK, ink).replaceAll(PAPER, paper)
+  if (source === view.source && plot.clientWidth === view.width && !view.sketch) return
 
-  const { data, layout, name, description, plotly, listens } = JSON.parse(source)
+  const { data, layout } = JSON.parse(source)
+  const { name, description, plotly } = view.options
   const { narrow, nodes } = layout.meta ?? {}
-  delete layout.meta
+  layout.meta = { frames: layout.meta?.frames }
   layout.width = plot.clientWidth
   layout.font.family = style.getPropertyValue("--st-font")
   if (layout.width < NARROW && narrow) merge(layout, narrow)
-  if (nodes) addHoverText(data, nodes)
-  for (const trace of data) if (trace.type === "scattergl" && !hasWebGL()) trace.type = "scatter"
-  plot.style.height = `${layout.height}px`
-  plot.setAttribute("aria-label", description)
+  if (canSketch(view, data, layout)) {
+    if (source === view.source) return
+    sketch(view, data, layout)
+  } else {
+    plot.style.height = `${layout.height}px`
+    plot.setAttribute("aria-label", description)
+    await loadPlotly(plotly)
+    if (nodes) addHoverText(data, nodes)
+    await react(view, name, data, layout)
+  }
+  Object.assign(view, { source, width: layout.width })
+  plot.dataset.draws = Number(plot.dataset.draws ?? 0) + 1
+}
 
-  await loadPlotly(plotly)
-  await window.Plotly.react(plot, data, layout, {
+async function react(view, name, data, layout) {
+  const began = performance.now()
+  view.outline = outline(data, layout)
+  for (const trace of data) if (trace.type === "scattergl" && !hasWebGL()) trace.type = "scatter"
+  await window.Plotly.react(view.plot, data, layout, {
     displaylogo: false,
     showSendToCloud: false,
     showTips: false,
@@ -106,8 +119,8 @@ async function draw(view) {
     toImageButtonOptions: { filename: `gcn-explorer-${name}`, scale: 2 },
   })
   if (!view.source) listen(view)
-  Object.assign(view, { source, listens, width: layout.width })
-  plot.dataset.draws = Number(plot.dataset.draws ?? 0) + 1
+  view.sketch?.remove()
+  Object.assign(view, { sketch: undefined, cost: performance.now() - began })
 }
 
 // If figures arrive faster than they can be drawn, only the newest is.
@@ -119,26 +132,46 @@ function schedule(view) {
       view.waiting = false
       return draw(view)
     })
-    .catch(error => console.error(error))
+    .catch(error => view.plot.isConnected && console.error(error)) // a chart may be taken away as it is drawn
+}
+
+function newView() {
+  const plot = Object.assign(document.createElement("div"), { className: "gcn-chart", role: "figure" })
+  const view = { plot, pointed: -Infinity, drawn: Promise.resolve(), resizes: new ResizeObserver(() => schedule(view)) }
+  view.resizes.observe(plot)
+  plot.onpointermove = plot.onpointerdown = () => {
+    view.pointed = performance.now()
+    if (view.sketch) schedule(view)
+  }
+  return view
+}
+
+function discard(view) {
+  view.resizes.disconnect()
+  // Browsers allow only a few WebGL contexts, and are slow to reclaim them.
+  for (const layer of view.plot._fullLayout?._glcanvas?.data() ?? []) layer.regl?._gl.getExtension("WEBGL_lose_context")?.loseContext()
+  window.Plotly?.purge(view.plot)
+  view.plot.remove()
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
-  let view = shared.views.get(parentElement)
-  if (!view) {
-    const plot = Object.assign(document.createElement("div"), { className: "gcn-chart", role: "figure" })
-    parentElement.append(plot)
-    view = { plot, drawn: Promise.resolve(), resizes: new ResizeObserver(() => schedule(view)) }
-    view.resizes.observe(plot)
-    shared.views.set(parentElement, view)
+  const text = new TextDecoder().decode(data)
+  const cut = text.indexOf("\n")
+  const options = JSON.parse(text.slice(0, cut))
+  let view = shared.views.get(options.name)
+  if (!options.update) {
+    if (view?.plot.parentElement !== parentElement) {
+      shared.views.set(options.name, (view = newView()))
+      parentElement.append(view.plot)
+    }
+    Object.assign(view, { options, trigger: setTriggerValue })
   }
-  Object.assign(view, { bytes: data, trigger: setTriggerValue })
+  if (!view) return
+  view.figure = text.slice(cut + 1)
   schedule(view)
+  if (options.update) return
   return () => {
-    view.resizes.disconnect()
-    shared.views.delete(parentElement)
-    // Browsers allow only a few WebGL contexts, and are slow to reclaim them.
-    for (const layer of view.plot._fullLayout?._glcanvas?.data() ?? []) layer.regl?._gl.getExtension("WEBGL_lose_context")?.loseContext()
-    window.Plotly?.purge(view.plot)
-    view.plot.remove()
+    if (shared.views.get(options.name) === view) shared.views.delete(options.name)
+    discard(view)
   }
 }

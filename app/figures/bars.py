@@ -44,7 +44,7 @@ def largest_figure(
     top = np.argsort(-np.abs(values), kind="stable")[:8]
     bars = [(names[index], float(values[index])) for index in top if values[index]]
     if extra is not None:
-        others = np.count_nonzero(values) - len(bars)
+        others = int(np.count_nonzero(values)) - len(bars)
         bars += [(f"{others:,} others", float(values.sum() - values[top].sum()))] * (others > 0) + list(
             extra.items()
         )

@@ -170,6 +170,9 @@ def maps_figure(
             "colorbar": style.colour_bar(f"hidden unit {unit}"),
         }
     nodes = {"rows": rows, "labels": graph.labels[rows], "panels": hover, "ids": _ids(graph, rows)}
+    frames = [
+        panel.frame and {"epoch": panel.frame.epoch, "settled": panel.frame.settled} for panel in panels
+    ]
     return style.panels(
         traces,
         parts,
@@ -180,7 +183,10 @@ def maps_figure(
         dragmode="lasso",
         uirevision=revision,
         selectionrevision=str(None if lit is None else hash(lit.tobytes())),
-        meta={"nodes": nodes | {"classes": [label(name, 60) for name in graph.class_names]}},
+        meta={
+            "nodes": nodes | {"classes": [label(name, 60) for name in graph.class_names]},
+            "frames": frames,
+        },
         **style.legend_below(maxheight=0.2),
     )
 

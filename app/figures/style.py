@@ -43,7 +43,7 @@ def symbol(index: int) -> str:
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
     base = {"gridcolor": FAINT, "zeroline": False, "automargin": True, "fixedrange": True}
-    return base | ({"title": {"text": title, "standoff": 6}} if title else {}) | options
+    return base | ({"title": {"text": title, "standoff": 6, "font": {"size": 14}}} if title else {}) | options
 
 
 def blank_axis(**options: Any) -> dict[str, Any]:
@@ -102,7 +102,9 @@ def legend_below(**options: Any) -> dict[str, Any]:
     }
     return {
         "showlegend": True,
-        "legend": place | {"itemsizing": "constant", "itemdoubleclick": False} | options,
+        "legend": place
+        | {"itemsizing": "constant", "itemdoubleclick": False, "bgcolor": "rgba(0,0,0,0)"}
+        | options,
     }
 
 

@@ -64,7 +64,6 @@ def _more(visitor: Visitor) -> None:
         options=list(PRESETS),
         placeholder="your own mix",
         help=SETTINGS["preset"].help,
-        **({} if visitor.setup.preset else {"index": None}),
     )
     setting("weight_decay", step=1e-4)
     for name in ("seed", "normalisation", "bias", "self_loops", "layers", "residual", "activation", "inputs"):

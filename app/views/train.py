@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,10 @@ import streamlit as st
 from gcn_core.maps.following import mapped_nodes
 from gcn_core.training.evaluation import accuracy
 
-from ..chart import chart
+from ..chart import chart, update
 from ..figures.curves import curves_figure
 from ..figures.maps import COLOURINGS, Panel, groups_of, maps_figure
+from ..figures.style import Figure
 from ..text import percent
 from ..visitor import Highlight, Visitor, current
 from ..widgets import choice, inspect_node, live, segments, wait_briefly
@@ -46,7 +49,7 @@ def show() -> None:
             with timeline:
                 transport.epoch_slider(playback)
         transport.shortcuts(playback)
-        scores = st.container(width=205)
+        scores = st.container(width=205, key="scores")
     maps_slot = st.container()
     options = _map_options(visitor)
     curves_slot = st.container()
@@ -56,25 +59,43 @@ def show() -> None:
         [options.left, "logits"] if has_left else ["logits"], options.method, options.perplexity
     )
 
-    def draw() -> None:
-        if moving:
-            with timeline:
-                transport.progress(playback)
-        with scores:
-            _scores(playback)
-        with curves_slot:
-            moment = playback.moment
-            figure = curves_figure(moment.run, moment.epoch, playback.trainer.config.epochs)
-            chart("curves", figure, "Loss and accuracy by epoch, for training and validation nodes")
-        with maps_slot:
-            _maps(visitor, jobs, options)
+    def curves() -> Figure:
+        moment = playback.moment
+        return curves_figure(moment.run, moment.epoch, playback.trainer.config.epochs)
 
     def phase() -> str:
         return "moving" if playback.busy else "mapping" if any(job.busy for job in jobs.values()) else ""
 
+    def refresh(first: bool) -> None:
+        if moving:
+            with timeline:
+                transport.progress(playback)
+            with scores:
+                _scores(playback)
+        if not first:
+            if moving:
+                update("curves", curves())
+            update("maps", _maps_figure(visitor, jobs, options))
+
+    if not moving:
+        with scores:
+            _scores(playback)
+    with curves_slot:
+        chart(
+            "curves",
+            curves(),
+            "Loss and accuracy by epoch, for training and validation nodes",
+            updated=moving,
+        )
     if not moving:
         wait_briefly(lambda: all(job.shows_moment for job in jobs.values()), 0.12)
-    live(draw, phase, began_in=moving and "moving")
+    began_in = "moving" if moving else phase()
+    with maps_slot:
+        description = f"Maps of the {LAYERS[options.left].lower()} and the output layer"
+        react = partial(_react, visitor, options)
+        chart("maps", _maps_figure(visitor, jobs, options), description, react, updated=bool(began_in))
+    calls = count()
+    live(lambda: refresh(first=next(calls) == 0), phase, began_in=began_in)
     if not moving:
         results.show(visitor, jobs)
 
@@ -146,27 +167,11 @@ def _panel(layer: str, job: MapJob | None, sample: str) -> Panel:
     return Panel(f"{name} · {picture.frame.method}{when}{sample}", picture.frame, picture.seen)
 
 
-def _maps(visitor: Visitor, jobs: dict[str, MapJob], options: MapOptions) -> None:
-    experiment, graph = visitor.experiment, visitor.experiment.graph
+def _maps_figure(visitor: Visitor, jobs: dict[str, MapJob], options: MapOptions) -> Figure:
+    graph = visitor.experiment.graph
     rows = mapped_nodes(graph.num_nodes)
     sample = f" · a sample of {len(rows):,} nodes" * (len(rows) < graph.num_nodes)
-
-    def react(event: dict[str, Any]) -> None:
-        if event["kind"] == "click" and event.get("value") in range(graph.num_nodes):
-            inspect_node(event["value"])
-        elif event["kind"] == "select":
-            chosen = np.intersect1d(event["values"], rows).astype(int)
-            visitor.highlight = Highlight(chosen, "in the lasso") if len(chosen) else None
-        elif event["kind"] == "legend":
-            groups, members = groups_of(options.colouring, graph, experiment.playback.moment.seen)
-            chosen, title = graph.split.train, "that train"
-            if event["value"] in range(len(groups)):
-                chosen = np.flatnonzero(members == event["value"])
-                title = f"with {options.colouring.lower()}: {groups[event['value']].name}"
-            again = visitor.highlight and visitor.highlight.title == title
-            visitor.highlight = None if again else Highlight(chosen, title)
-
-    figure = maps_figure(
+    return maps_figure(
         graph,
         rows,
         [_panel(layer, jobs.get(layer), sample) for layer in (options.left, "logits")],
@@ -174,7 +179,23 @@ def _maps(visitor: Visitor, jobs: dict[str, MapJob], options: MapOptions) -> Non
         unit=options.unit,
         mark_training=options.mark_training,
         highlight=visitor.highlight.rows if visitor.highlight else None,
-        revision=f"{experiment.serial} {options.method}",
-        height=372,
+        revision=f"{visitor.experiment.serial} {options.method}",
+        height=385,
     )
-    chart("maps", figure, f"Maps of the {LAYERS[options.left].lower()} and the output layer", react)
+
+
+def _react(visitor: Visitor, options: MapOptions, event: dict[str, Any]) -> None:
+    graph = visitor.experiment.graph
+    if event["kind"] == "click" and event.get("value") in range(graph.num_nodes):
+        inspect_node(event["value"])
+    elif event["kind"] == "select":
+        chosen = np.intersect1d(event["values"], np.arange(graph.num_nodes)).astype(int)
+        visitor.highlight = Highlight(chosen, "in the lasso") if len(chosen) else None
+    elif event["kind"] == "legend":
+        groups, members = groups_of(options.colouring, graph, visitor.experiment.playback.moment.seen)
+        chosen, title = graph.split.train, "that train"
+        if event["value"] in range(len(groups)):
+            chosen = np.flatnonzero(members == event["value"])
+            title = f"with {options.colouring.lower()}: {groups[event['value']].name}"
+        again = visitor.highlight and visitor.highlight.title == title
+        visitor.highlight = None if again else Highlight(chosen, title)

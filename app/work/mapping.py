@@ -51,7 +51,7 @@ class MapJob(Job):
 
     def patience(self) -> float | None:
         rested = (
-            monotonic() - self.served > POOL.tick - 0.04
+            monotonic() - self.served > POOL.tick - 0.02
         )  # frames that nobody would see are not worth making
         if self._live:
             if self._playback.speed == "Max" and monotonic() - self._playback.started < 0.5:

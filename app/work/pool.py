@@ -70,7 +70,7 @@ class Pool:
     @property
     def tick(self) -> float:
         """Seconds between live updates. The more visitors are watching something, the fewer each one gets."""
-        return 0.07 if self.active <= 2 else 0.3 if self.active <= 6 else 1.0 if self.active <= 16 else 2.0
+        return 0.08 if self.active <= 2 else 0.3 if self.active <= 6 else 1.0 if self.active <= 16 else 2.0
 
     def _choose(self) -> Job | None:
         busy = [jobs for owner in self._owners if (jobs := [job for job in owner.jobs() if job.busy])]

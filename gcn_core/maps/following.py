@@ -15,7 +15,8 @@ from .tsne import GATHER, RELEASE, Phase, cold_start, neighbour_affinities
 
 # A finished t-SNE is too rigid to follow changing data: points stick behind other clusters. While the run moves,
 # exaggeration is held at 4, which keeps the layout fluid, and it is released when the run stands still.
-HOLD = Phase(np.full(25, 4.0), 0.8)
+HOLD = Phase(np.full(20, 4.0), 0.8)
+HELD_REACH = 0.6  # of the perplexity: a held frame lasts a tenth of a second, and fewer neighbours cost less
 NUDGE = Phase(np.ones(60), 0.8)
 QUICK_RELEASE = Phase(RELEASE.exaggerations[:150], RELEASE.momentum)
 REGROUP = Phase(np.full(80, GATHER.exaggerations[0]), GATHER.momentum)
@@ -63,7 +64,10 @@ class MapSeries:
         points = components(values)
         if frame := self._direct(epoch, values, points):
             return frame
-        *_, frame = self._descend(epoch, points, self._last, [HOLD], regroup=not self._last)
+        start = self._last
+        if start and start.settled:  # at the size of a held layout it is fluid at once
+            start = replace(start, positions=start.positions * (2 / start.positions.std()))
+        *_, frame = self._descend(epoch, points, start, [HOLD], regroup=not start, reach=HELD_REACH)
         return self._keep(replace(frame, held=1 + (self._last.held if self._last else 0)))
 
     def settle(
@@ -110,9 +114,15 @@ class MapSeries:
         return self._last
 
     def _descend(
-        self, epoch: int, points: np.ndarray, start: Frame | None, phases: list[Phase], regroup: bool = False
+        self,
+        epoch: int,
+        points: np.ndarray,
+        start: Frame | None,
+        phases: list[Phase],
+        regroup: bool = False,
+        reach: float = 1,
     ) -> Iterator[Frame]:
-        p = neighbour_affinities(points, self._perplexity, self._seed)
+        p = neighbour_affinities(points, max(2, self._perplexity * reach), self._seed)
         positions = start.positions if start else cold_start(points, self._seed)
         # Shrunk to a speck, a layout keeps its broad arrangement but no longer traps any point.
         descent = Descent(positions * 1e-4 / positions.std() if regroup else positions)

@@ -13,10 +13,12 @@ MAX_AXES = 50  # t-SNE reads this many components of wider data
 @repeatable()
 def components(values: np.ndarray | sp.csr_matrix) -> np.ndarray:
     """The rows, centred and turned onto their principal axes (from 2 to MAX_AXES), scaled to fit within ±1."""
-    if sp.issparse(values):
-        values = _narrowed(values)
+    if isinstance(values, sp.csr_matrix):
+        alike = not (values.max(axis=0) - values.min(axis=0)).count_nonzero()
+        values = np.zeros((values.shape[0], 2)) if alike else _narrowed(values)
     x = np.nan_to_num(np.asarray(values, np.float64), posinf=0, neginf=0)
     x = _unit_scale(np.pad(x, ((0, 0), (0, max(0, 2 - x.shape[1])))))
+    x -= x[0]  # so that identical rows give exact zeros, which a rounded mean would not
     x = _unit_scale(x - x.mean(axis=0))
     if x.shape[1] > 512:
         return components(_narrowed(x))

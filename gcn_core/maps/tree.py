@@ -47,9 +47,9 @@ def _partition(keys: np.ndarray, order: np.ndarray, first: int, last: int, middl
     while first < last:
         pivot, i, j = keys[middle], first, last
         while i <= j:
-            while keys[i] < pivot:
+            while i < last and keys[i] < pivot:  # the bounds hold even if a key is NaN
                 i += 1
-            while keys[j] > pivot:
+            while j > first and keys[j] > pivot:
                 j -= 1
             if i <= j:
                 keys[i], keys[j] = keys[j], keys[i]

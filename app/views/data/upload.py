@@ -122,7 +122,7 @@ def _roles(upload: Upload, found: Survey) -> None:
         with place:
             bound(
                 st.selectbox, title, f"role {option}", value, lambda name, option=option: upload.options.update({option: name}),
-                options=[""] * optional + list(columns), format_func=lambda name: name or "none", index=None,
+                options=[""] * optional + list(columns), format_func=lambda name: name or "none",
                 placeholder="none" if optional or not columns else "choose…", disabled=not columns, help=help,
             )  # fmt: skip
     bound(

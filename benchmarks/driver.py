@@ -1,0 +1,179 @@
+"""A real server on loopback and a real browser on it, for the benchmarks and the browser tests."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
+
+ROOT = Path(__file__).resolve().parent.parent
+STREAMLIT = (
+    sys.executable,
+    "-m",
+    "streamlit",
+    "run",
+    "app/main.py",
+    "--server.headless=true",
+    "--server.port",
+)
+CLASSROOM = (
+    sys.executable,
+    "-m",
+    "app",
+    "--classroom",
+    "--address",
+    "127.0.0.1",
+    "--code",
+    "test42",
+    "--port",
+)
+BROWSERS = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+)
+
+
+@dataclass(frozen=True)
+class Server:
+    port: int
+    pid: int
+    log: Path
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}/"
+
+
+@contextmanager
+def serving(command: Sequence[str] = STREAMLIT, cwd: Path = ROOT, **environment: str) -> Iterator[Server]:
+    """Run a command that ends in a port flag, until the block ends."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "log")).open("w") as output:
+        process = subprocess.Popen(
+            [*command, str(port)],
+            cwd=cwd,
+            env=os.environ | environment,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+        )
+        try:
+            deadline = time.monotonic() + 60
+            while not _listening(port):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"The server did not start:\n{log.read_text()}")
+                time.sleep(0.02)
+            yield Server(port, process.pid, log)
+        finally:
+            process.terminate()
+            try:
+                process.wait(15)
+            except subprocess.TimeoutExpired:
+                process.kill()
+
+
+def _listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def find_browser() -> str | None:
+    return next(
+        filter(None, map(shutil.which, (os.environ.get("GCN_EXPLORER_BROWSER", ""), *BROWSERS))), None
+    )
+
+
+@contextmanager
+def browser() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        yield playwright.chromium.launch(executable_path=find_browser(), args=flags)
+
+
+class Tab:
+    """The app, in a user's terms."""
+
+    def __init__(self, chromium: Browser, **options: Any) -> None:
+        self.page: Page = chromium.new_page(**{"viewport": {"width": 1366, "height": 768}} | options)
+        self.page.set_default_timeout(60_000)
+
+    def button(self, name: str) -> Locator:
+        return self.page.locator("button:visible").filter(has=self.page.get_by_text(name, exact=True)).first
+
+    def press(self, name: str) -> None:
+        """A button, or one of a row of choices."""
+        self.button(name).click()
+
+    def go(self, page: str) -> None:
+        self.page.get_by_role("link", name=page, exact=True).first.click()
+
+    def choose(self, label: str, option: str) -> None:
+        self.page.get_by_role("combobox", name=label).click()
+        self.page.get_by_role("option", name=option).first.click()
+
+    def type(self, label: str, text: object) -> None:
+        box = self.page.locator(f'input[aria-label="{label}"]').first
+        box.fill(str(text))
+        box.press("Enter")
+
+    def chart(self, name: str) -> Locator:
+        return self.page.locator(f".st-key-chart-{name} .gcn-chart[data-draws]")
+
+    def wait_for_maps(self, epoch: int) -> None:
+        """Until both maps show their last frame of this epoch."""
+        self.page.wait_for_function(
+            """epoch => {
+                const frames = document.querySelector('.st-key-chart-maps .gcn-chart')?.layout?.meta?.frames
+                return frames?.length && frames.every(frame => frame?.epoch === epoch && frame.settled)
+            }""",
+            arg=epoch,
+            polling=15,
+        )
+
+    def place_on_map(self, trace: int = 0, point: int = 0) -> tuple[float, float]:
+        """Where on the screen one of the left map's points is."""
+        x, y = self.chart("maps").evaluate(
+            """(plot, [trace, point]) => {
+                const {xaxis, yaxis} = plot._fullLayout, {x, y} = plot._fullData[trace], box = plot.getBoundingClientRect()
+                return [box.x + xaxis._offset + xaxis.l2p(x[point]), box.y + yaxis._offset + yaxis.l2p(y[point])]
+            }""",
+            [trace, point],
+        )
+        return x, y
+
+    def point_at(self, x: float, y: float) -> None:
+        self.page.mouse.move(x, y, steps=3)
+        self.page.wait_for_timeout(200)  # Plotly throttles hovering
+
+    def click_at(self, x: float, y: float) -> None:
+        self.point_at(x, y)
+        self.page.mouse.click(x, y)
+
+    def settle(self) -> None:
+        """Until the script has stopped running and nothing on the page is stale or in progress."""
+        self.page.wait_for_timeout(150)
+        self.page.wait_for_function(
+            """() => document.querySelector('[data-test-script-state=notRunning]')
+                && !document.querySelector('[data-stale=true], [role=progressbar], [data-testid=stSpinner]')
+                && [...document.querySelectorAll('.gcn-chart')].every(plot => plot.dataset.draws)"""
+        )
+
+    def text(self) -> str:
+        return self.page.get_by_test_id("stMain").inner_text()
