@@ -13,7 +13,6 @@ import numpy as np
 import streamlit as st
 
 from .figures.style import Figure
-from .server import PLOTLY_FILE
 from .widgets import guarded
 
 BROWSER = Path(__file__).parent / "browser"
@@ -62,7 +61,7 @@ def chart(
         if on_event and (event := st.session_state[key].get("event")):
             guarded(on_event)(event)
 
-    options = {"name": name, "description": description, "plotly": PLOTLY_FILE, "listens": bool(on_event)}
+    options = {"name": name, "description": description, "listens": bool(on_event)}
     _mount(
         "chart",
         key=key,

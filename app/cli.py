@@ -15,26 +15,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
         "gcn-explorer", description="Train a graph convolutional network live. With no command, open the app."
     )
     parser.add_argument("--classroom", action="store_true", help="serve other computers, behind a join code")
-    parser.add_argument(
-        "--code", help="with --classroom: a join code of your own, 4 to 32 letters and digits"
-    )
+    parser.add_argument("--code", help="with --classroom: a join code of your own, 4 to 32 letters and digits")
     parser.add_argument("--address", help="with --classroom: the address to listen on (default: all of them)")
-    parser.add_argument(
-        "--port", type=int, help="the port to listen on (default: 8501, or the next free one)"
-    )
+    parser.add_argument("--port", type=int, help="the port to listen on (default: 8501, or the next free one)")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
-    options, others = (
-        parser.parse_known_args(arguments) if not {"-h", "--help"} & set(arguments) else (None, True)
-    )
+    options, others = parser.parse_known_args(arguments) if not {"-h", "--help"} & set(arguments) else (None, True)
     if options is None or others:  # the commands import NumPy, which opening the app need not wait for
         from . import commands
 
         commands.run(parser, arguments)
     elif (options.code or options.address) and not options.classroom:
         parser.error("--code and --address go with --classroom, the one way to serve other computers")
-    elif options.code and not (
-        options.code.isascii() and options.code.isalnum() and 4 <= len(options.code) <= 32
-    ):
+    elif options.code and not (options.code.isascii() and options.code.isalnum() and 4 <= len(options.code) <= 32):
         parser.error("--code must be 4 to 32 letters and digits")
     elif options.port is not None and not 0 <= options.port <= 65535:
         parser.error("--port must be from 0 to 65535")
@@ -53,7 +45,5 @@ def _serve(options: argparse.Namespace) -> None:
     if options.classroom:
         os.environ[door.CODE_VARIABLE] = (options.code or door.new_code()).lower()
         flags += [f"--server.address={options.address or '0.0.0.0'}", "--server.allowedHosts=*"]
-        flags.append(
-            "--logger.hideWelcomeMessage=true"
-        )  # printing it would ask an outside service for our address
+        flags.append("--logger.hideWelcomeMessage=true")  # printing it would ask an outside service for our address
     streamlit(["run", str(Path(__file__).with_name("main.py")), *flags])

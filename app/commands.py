@@ -58,12 +58,8 @@ def run(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
             "--ignore-column", action="append", default=[], metavar="NAME", help="keep it out of the features"
         )
         for name, declared in FLAGS.items():
-            help = f"{declared.help} {declared.allowed.capitalize()}; default {declared.default}.".replace(
-                "%", "%%"
-            )
-            switch: dict[str, Any] = (
-                {"nargs": "?", "const": "true"} if isinstance(declared.default, bool) else {}
-            )
+            help = f"{declared.help} {declared.allowed.capitalize()}; default {declared.default}.".replace("%", "%%")
+            switch: dict[str, Any] = {"nargs": "?", "const": "true"} if isinstance(declared.default, bool) else {}
             settings.add_argument(_flag(name), metavar="X", help=help, **switch)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     options = parser.parse_args(arguments)
@@ -81,9 +77,7 @@ def _flag(name: str) -> str:
 
 def _setup(options: argparse.Namespace) -> Setup:
     given = vars(options)
-    changes = {
-        name: declared.parse(given[name]) for name, declared in FLAGS.items() if given[name] is not None
-    }
+    changes = {name: declared.parse(given[name]) for name, declared in FLAGS.items() if given[name] is not None}
     if options.data == [SYNTHETIC]:
         return Setup(SYNTHETIC).changed(changes)
     if len(options.data) == 1 and options.data[0].lower().endswith(".gcnrun"):
@@ -117,11 +111,10 @@ def _print_json(report: dict[str, Any]) -> None:
 
 def _print_graph(graph: gcn.Graph) -> None:
     print(
-        f"{graph.name}: {graph.num_nodes:,} nodes, {graph.num_edges:,} edges, {graph.num_features:,} features, {graph.num_classes:,} classes"
+        f"{graph.name}: {graph.num_nodes:,} nodes, {graph.num_edges:,} edges, "
+        f"{graph.num_features:,} features, {graph.num_classes:,} classes"
     )
-    print(
-        f"Split: {len(graph.split.train):,} train, {len(graph.split.val):,} validate, {len(graph.split.test):,} test"
-    )
+    print(f"Split: {len(graph.split.train):,} train, {len(graph.split.val):,} validate, {len(graph.split.test):,} test")
     for note in graph.notes:
         print(f"Note: {note}")
 
@@ -150,9 +143,7 @@ def train(setup: Setup, options: argparse.Namespace) -> None:
     if options.save:
         run.save(options.save)
     predictions = run.activations().predictions
-    scores = {
-        f"{part}_accuracy": accuracy(graph, predictions, nodes) for part, nodes in vars(graph.split).items()
-    }
+    scores = {f"{part}_accuracy": accuracy(graph, predictions, nodes) for part, nodes in vars(graph.split).items()}
     if options.json:
         ending = {
             "epochs": run.epochs,
@@ -177,10 +168,7 @@ def sweep(setup: Setup, options: argparse.Namespace) -> None:
     from gcn_core.experiments.sweep import Sweep
     from gcn_core.exports import to_csv
 
-    pairs = [
-        (name.strip().replace("-", "_"), text)
-        for name, _, text in (item.partition("=") for item in options.vary)
-    ]
+    pairs = [(name.strip().replace("-", "_"), text) for name, _, text in (item.partition("=") for item in options.vary)]
     result = Sweep.grid(setup, {name: parse_values(name, text) for name, text in pairs}, options.seeds)
     with _bar(options, len(result.trials), desc="Sweeping", unit=" runs") as bar:
         result.finish(lambda completed: bar.update(completed - bar.n))

@@ -14,15 +14,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 CODE_VARIABLE = "GCN_EXPLORER_JOIN_CODE"
 COOKIE = "gcn_explorer_code"
 
-_PAGE = """<!doctype html><meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
+_PAGE = """<!doctype html><meta name="viewport" content="width=device-width">
+<meta name="color-scheme" content="light dark">
 <title>GCN Explorer</title><body style="font: 20px system-ui; max-width: 26em; margin: 15vh auto; padding: 1em">
 <h1>GCN Explorer</h1>{}"""
 _FORM = """<form><p><label for="code">{}</label></p>
 <input id="code" name="code" size="8" autofocus autocapitalize="none" autocomplete="off" style="font: inherit">
 <button style="font: inherit">Join</button></form>"""
-_LOCAL_ONLY = (
-    "<p>This server is for its own computer. To serve others, start it with <code>--classroom</code>.</p>"
-)
+_LOCAL_ONLY = "<p>This server is for its own computer. To serve others, start it with <code>--classroom</code>.</p>"
 
 
 def join_code() -> str:
@@ -38,13 +37,9 @@ def announce(address: str, port: int, base: str) -> None:
 
     hosts = [address]
     if address == "0.0.0.0":
-        own = [
-            a.address for card in psutil.net_if_addrs().values() for a in card if a.family == socket.AF_INET
-        ]
+        own = [a.address for card in psutil.net_if_addrs().values() for a in card if a.family == socket.AF_INET]
         hosts = [host for host in own if not ipaddress.ip_address(host).is_loopback] or own
-    links = [
-        f"    http://{f'[{host}]' if ':' in host else host}:{port}{base}?code={join_code()}" for host in hosts
-    ]
+    links = [f"    http://{f'[{host}]' if ':' in host else host}:{port}{base}?code={join_code()}" for host in hosts]
     print("\n  Give this address to the class:\n", *links, "", sep="\n", flush=True)
 
 
@@ -62,9 +57,7 @@ class Door:
         if code:
             offered = (typed, caller.cookies.get(COOKIE, ""))
             welcome = any(secrets.compare_digest(text.encode(), code.encode()) for text in offered)
-            refusal = _FORM.format(
-                "That is not the code. Try again." if typed else "Type your class's join code."
-            )
+            refusal = _FORM.format("That is not the code. Try again." if typed else "Type your class's join code.")
         else:
             welcome, refusal = (
                 bool(caller.client and ipaddress.ip_address(caller.client.host).is_loopback),

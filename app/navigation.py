@@ -9,7 +9,7 @@ import streamlit as st
 
 from . import warm_up
 
-HERE = Path(__file__).parent
+BROWSER = Path(__file__).parent / "browser"
 PAGES = {
     "train": "Train the network and watch its embeddings form.",
     "inspect": "Every number behind one node's prediction.",
@@ -27,8 +27,8 @@ def page(name: str) -> st.Page:
 
 
 def navigate() -> None:
-    st.set_page_config("GCN Explorer", HERE / "browser" / "icon.svg", "wide", initial_sidebar_state=250)
-    st.html(HERE / "browser" / "style.css")
+    st.set_page_config("GCN Explorer", BROWSER / "icon.svg", "wide", initial_sidebar_state=250)
+    st.html(BROWSER / "style.css")
     chosen = st.navigation([page(name) for name in PAGES], position="top")
     if not warm_up.finished.is_set():
         bar = st.empty()

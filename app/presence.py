@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
+import gc
 import secrets
 import time
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -19,8 +23,6 @@ GOODBYE_CODES = (1000, 1001)  # what a WebSocket sends when it is closed on purp
 class Guest(Protocol):
     away: bool
 
-    def leave(self) -> None: ...
-
 
 @dataclass
 class _Seat:
@@ -31,6 +33,7 @@ class _Seat:
 
 
 _seats: dict[str, _Seat] = {}  # by session
+_loop: asyncio.AbstractEventLoop | None = None
 
 
 def arrive(guest: Guest) -> None:
@@ -40,22 +43,36 @@ def arrive(guest: Guest) -> None:
         _seats[context.session_id] = _Seat(guest, connection, time.monotonic())
 
 
-def keep_watch() -> None:
+def await_delivery() -> None:
+    """Call at the end of a script, to wait until the server has taken over all that it drew.
+
+    Otherwise a live update that arrives just then makes a busy Streamlit drop the rest of the page.
+    """
+    if _loop and _loop.is_running():
+        with suppress(TimeoutError, CancelledError):
+            asyncio.run_coroutine_threadsafe(asyncio.sleep(0), _loop).result(5)
+
+
+async def keep_watch() -> None:
+    """Streamlit forgets a session only when another takes its place, so this closes them. It needs the event loop."""
+    global _loop
+    _loop = asyncio.get_running_loop()
     while True:
-        time.sleep(0.5)
-        _look_round()
+        await asyncio.sleep(0.5)
+        if gone := [session for session, seat in list(_seats.items()) if _has_gone(session, seat)]:
+            for session in gone:
+                del _seats[session]
+                runtime.get_instance().close_session(session)
+            gc.collect()  # a session is full of cycles
 
 
-def _look_round() -> None:
-    now = time.monotonic()
-    for session, seat in list(_seats.items()):
-        seat.guest.away = not runtime.get_instance().is_active_session(session)
-        if not seat.guest.away:
-            seat.last_seen, seat.said_goodbye = now, False
-        elif now - seat.last_seen > (
-            2 if seat.said_goodbye else st.get_option("server.disconnectedSessionTTL")
-        ):
-            _seats.pop(session).guest.leave()
+def _has_gone(session: str, seat: _Seat) -> bool:
+    seat.guest.away = not runtime.get_instance().is_active_session(session)
+    if not seat.guest.away:
+        seat.last_seen, seat.said_goodbye = time.monotonic(), False
+    return time.monotonic() - seat.last_seen > (
+        2 if seat.said_goodbye else st.get_option("server.disconnectedSessionTTL")
+    )
 
 
 class Goodbyes:

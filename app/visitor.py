@@ -19,7 +19,7 @@ from gcn_core.training.memory import check_memory
 from gcn_core.training.run import Run
 from gcn_core.training.trainer import Trainer
 
-from . import door, presence
+from . import door
 from .work.experiment import Experiment
 from .work.jobs import Collector
 from .work.pool import POOL, Job
@@ -44,7 +44,7 @@ class Highlight:
 
 class Visitor:
     def __init__(self) -> None:
-        self.away = self.gone = False
+        self.away = False
         self.setup = Setup()  # what the controls say; the experiment's set-up may be older
         self.experiment = Experiment(self.setup, Trainer(self.setup.graph()))
         self.own: Setup | None = None  # of the graph that was uploaded last
@@ -58,13 +58,6 @@ class Visitor:
 
     def jobs(self) -> list[Job]:
         return [] if self.away else [*self.experiment.jobs(), *self.errands.values()]
-
-    def leave(self) -> None:
-        """Let go of everything large, without waiting for Streamlit to drop the session."""
-        toy = Setup("toy")
-        vars(self).update(
-            vars(Visitor()), setup=toy, experiment=Experiment(toy, Trainer(toy.graph())), gone=True
-        )
 
     @property
     def mismatch(self) -> list[str]:
@@ -120,9 +113,7 @@ class Visitor:
         return job
 
     def assign(self, kind: str, job: Job) -> None:
-        self.errands = self.errands | {
-            kind: job
-        }  # a new dictionary, because the pool may be reading the old one
+        self.errands = self.errands | {kind: job}  # a new dictionary, because the pool may be reading the old one
         POOL.serve(self)
 
     def link(self) -> dict[str, str]:
@@ -133,9 +124,7 @@ class Visitor:
             link |= self.experiment.setup.link()
             if trained := playback.trainer.config.epochs if playback.moving else playback.moment.epoch:
                 link["epoch"] = str(trained)
-        return link | (
-            {"node": self.node} if self.node is not None and isinstance(self.setup.source, str) else {}
-        )
+        return link | ({"node": self.node} if self.node is not None and isinstance(self.setup.source, str) else {})
 
     def follow_link(self, link: Mapping[str, str]) -> None:
         setup, problems = Setup.from_link(link)
@@ -166,8 +155,7 @@ def check_room(graph: Graph, config: Config) -> None:
 
 def current() -> Visitor:
     visitor = st.session_state.get("visitor")
-    if visitor is None or visitor.gone:
+    if visitor is None:
         visitor = st.session_state["visitor"] = Visitor()
         visitor.follow_link(st.query_params.to_dict())
-        presence.arrive(visitor)
     return visitor

@@ -46,3 +46,6 @@ def _warm_up() -> None:
         gc.freeze()
         gc.enable()
         finished.set()
+    time.sleep(3)  # the first screen goes first
+    for module in ("downloads", "inspect"):
+        import_module(f".views.{module}", __package__)

@@ -73,9 +73,7 @@ def choice(widget: Callable[..., Any], label: str, name: str, default: Any, **op
     """A page's own control. It keeps its value across pages, while that value is still on offer."""
     choices = current().choices
     value, offered = choices.get(name, default), options.get("options")
-    if offered is not None and not all(
-        item in offered for item in (value if isinstance(value, list) else [value])
-    ):
+    if offered is not None and not all(item in offered for item in (value if isinstance(value, list) else [value])):
         value = default
     if "max_value" in options:
         value = min(value, options["max_value"])
@@ -90,9 +88,7 @@ def segments(label: str, name: str, options: Sequence[Any], **more: Any) -> Any:
 def setting(name: str, slider: bool = False, **options: Any) -> None:
     """The control for one declared setting of the visitor's set-up."""
     visitor, declared = current(), SETTINGS[name]
-    value = (visitor.setup.config.values() | visitor.setup.rule.values() | visitor.setup.synthetic.values())[
-        name
-    ]
+    value = (visitor.setup.config.values() | visitor.setup.rule.values() | visitor.setup.synthetic.values())[name]
     widget: Callable[..., Any] = st.toggle
     if declared.choices:
         widget = st.selectbox
@@ -146,6 +142,7 @@ def live(
     @st.fragment(run_every=max(tick, slowest) if began_in else None)
     def refresh() -> None:
         if drawn and (phase() != began_in or POOL.tick != tick):
+            current()  # reading the session lets a click that is waiting go first, so that this cannot undo it
             st.rerun()
         draw()
         drawn.append(True)

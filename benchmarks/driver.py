@@ -27,6 +27,7 @@ STREAMLIT = (
     "--server.headless=true",
     "--server.port",
 )
+CODE = "test42"
 CLASSROOM = (
     sys.executable,
     "-m",
@@ -95,9 +96,7 @@ def _listening(port: int) -> bool:
 
 
 def find_browser() -> str | None:
-    return next(
-        filter(None, map(shutil.which, (os.environ.get("GCN_EXPLORER_BROWSER", ""), *BROWSERS))), None
-    )
+    return next(filter(None, map(shutil.which, (os.environ.get("GCN_EXPLORER_BROWSER", ""), *BROWSERS))), None)
 
 
 @contextmanager
@@ -111,7 +110,8 @@ class Tab:
     """The app, in a user's terms."""
 
     def __init__(self, chromium: Browser, **options: Any) -> None:
-        self.page: Page = chromium.new_page(**{"viewport": {"width": 1366, "height": 768}} | options)
+        options.setdefault("viewport", {"width": 1366, "height": 768})
+        self.page: Page = chromium.new_page(**options)
         self.page.set_default_timeout(60_000)
 
     def button(self, name: str) -> Locator:
@@ -151,7 +151,8 @@ class Tab:
         """Where on the screen one of the left map's points is."""
         x, y = self.chart("maps").evaluate(
             """(plot, [trace, point]) => {
-                const {xaxis, yaxis} = plot._fullLayout, {x, y} = plot._fullData[trace], box = plot.getBoundingClientRect()
+                const {xaxis, yaxis} = plot._fullLayout, {x, y} = plot._fullData[trace]
+                const box = plot.getBoundingClientRect()
                 return [box.x + xaxis._offset + xaxis.l2p(x[point]), box.y + yaxis._offset + yaxis.l2p(y[point])]
             }""",
             [trace, point],

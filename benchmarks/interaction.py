@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from statistics import median
 
 from .driver import Tab, browser, serving
+
+FIRST_MAPS = "() => document.querySelector('.st-key-chart-maps [data-draws]')?.layout.meta.frames.every(Boolean)"
 
 # Notes when each chart has drawn something new, and when the mouse last let go.
 RECORDER = """() => {
@@ -15,7 +18,7 @@ RECORDER = """() => {
     new MutationObserver(changes => changes.forEach(({target: plot}) => {
         const name = plot.closest('[class*=st-key-chart-]').className.match(/st-key-chart-(\\S+)/)[1]
         const draw = {name, first: plot.dataset.draws === '1', frames: plot.layout?.meta?.frames}
-        draw.shows = JSON.stringify(draw.frames ?? plot._fullData?.[0]?.x?.length)
+        draw.length = plot._fullData?.[0]?.x?.length
         requestAnimationFrame(() => window.draws.push({...draw, time: performance.now()}))
     })).observe(document.body, {subtree: true, attributeFilter: ['data-draws']})
 }"""
@@ -39,9 +42,9 @@ def _live_rates(tab: Tab) -> tuple[float, float, int]:
     tab.wait_for_maps(200)
     draws, pressed = tab.page.evaluate("[window.draws, window.pressed]")
     during = [draw for draw in draws if 500 <= draw["time"] - pressed < 5000]
-    curves, maps = (
-        len({draw["shows"] for draw in during if draw["name"] == name}) / 4.5 for name in ("curves", "maps")
-    )
+    curves = len({draw["length"] for draw in during if draw["name"] == "curves"}) / 4.5
+    epochs = [[frame["epoch"] for frame in draw["frames"]] for draw in during if draw["name"] == "maps"]
+    maps = min(len(set(of_one_map)) for of_one_map in zip(*epochs, strict=True)) / 4.5
     return curves, maps, sum(draw["first"] for draw in draws if draw["name"] in ("curves", "maps"))
 
 
@@ -80,9 +83,7 @@ def _slowest_view(tab: Tab) -> float:
     times: dict[str, list[float]] = {view: [] for view in views}
     for _ in range(3):
         for view, chart in views.items():
-            times[view].append(
-                _answer_time(tab, lambda view=view: tab.press(view), f"draw.name === '{chart}'")
-            )  # type: ignore[misc]
+            times[view].append(_answer_time(tab, partial(tab.press, view), f"draw.name === '{chart}'"))
     return max(map(median, times.values()))
 
 
@@ -95,7 +96,7 @@ def rows() -> Iterator[tuple[str, str, str]]:
             with serving() as server:
                 tab.page.goto(server.url)
                 tab.page.wait_for_function(
-                    "() => document.querySelector('.st-key-chart-maps [data-draws]')?.layout.meta.frames.every(Boolean)",
+                    FIRST_MAPS,
                     polling=30,
                 )
                 starts.append(time.perf_counter() - began)
@@ -110,7 +111,7 @@ def rows() -> Iterator[tuple[str, str, str]]:
             tab.page.wait_for_timeout(3000)
             curves, maps, remounts = _live_rates(tab)
             yield (
-                "Updates a second while training: curves, maps",
+                "Updates a second while training: curves, the slower map",
                 "10, 8",
                 f"{curves:.1f}, {maps:.1f}; {remounts} remounts",
             )
@@ -124,9 +125,7 @@ def rows() -> Iterator[tuple[str, str, str]]:
             yield "Moving the epoch slider, until both maps show that epoch", "0.3 s", f"{seconds:.2f} s"
             seconds = median(_click_node(tab, trace) for trace in range(5))
             yield "Clicking a node on a map, until the Inspect page shows it", "0.3 s", f"{seconds:.2f} s"
-            seconds = median(
-                _answer_time(tab, lambda: tab.press("Random"), "draw.name === 'strips'") for _ in range(5)
-            )
+            seconds = median(_answer_time(tab, lambda: tab.press("Random"), "draw.name === 'strips'") for _ in range(5))
             yield "Going to another node on the Inspect page", "0.3 s", f"{seconds:.2f} s"
             tab.page.close()
 

@@ -32,9 +32,7 @@ def write_cora_zip(path: Path) -> Path:
     cora = load("cora")
     rows = zip(cora.node_ids, cora.features.toarray().astype(int).tolist(), cora.labels, strict=True)
     content = ["\t".join([paper, *map(str, words), cora.class_names[label]]) for paper, words, label in rows]
-    cites = [
-        f"{cora.node_ids[a]}\t{cora.node_ids[b]}" for a, b in np.transpose(sp.triu(cora.adjacency).nonzero())
-    ]
+    cites = [f"{cora.node_ids[a]}\t{cora.node_ids[b]}" for a, b in np.transpose(sp.triu(cora.adjacency).nonzero())]
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("cora/cora.content", "\n".join(content))
         archive.writestr("cora/cora.cites", "\n".join(cites))

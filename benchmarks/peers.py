@@ -32,11 +32,7 @@ def _csr(matrix: sp.csr_matrix) -> Tensor:
 def pyg_training(graph: Graph, config: Config, setup: tuple[str, str]) -> Callable[[], float]:
     """A function that trains PyG's GCNConv with validation in every epoch and gives the last accuracy."""
     x = _csr(graph.scaled_features) if setup[0] == "csr" else torch.tensor(graph.scaled_features.toarray())
-    edges = (
-        _csr(graph.adjacency)
-        if setup[1] == "csr"
-        else torch.tensor(np.array(graph.adjacency.nonzero())).long()
-    )
+    edges = _csr(graph.adjacency) if setup[1] == "csr" else torch.tensor(np.array(graph.adjacency.nonzero())).long()
     labels, train, val = (torch.tensor(array) for array in (graph.labels, graph.split.train, graph.split.val))
 
     def dropped_input() -> Tensor:
@@ -58,9 +54,7 @@ def pyg_training(graph: Graph, config: Config, setup: tuple[str, str]) -> Callab
         optimiser = torch.optim.Adam(groups, lr=config.lr, fused=True)
         for _ in range(config.epochs):
             optimiser.zero_grad()
-            logits = second(functional.dropout(first(dropped_input(), edges).relu(), config.dropout), edges)[
-                train
-            ]
+            logits = second(functional.dropout(first(dropped_input(), edges).relu(), config.dropout), edges)[train]
             functional.cross_entropy(logits, labels[train]).backward()
             optimiser.step()
             with torch.no_grad():

@@ -7,6 +7,7 @@ takes longer than the arithmetic.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,8 @@ from .model import LayerPass, Network
 from .sparse import Sparse
 
 
-class Activation(NamedTuple):
+@dataclass(frozen=True)
+class Activation:
     function: Callable[[np.ndarray], np.ndarray]
     slope: Callable[[np.ndarray], np.ndarray | float]  # from the function's output
 

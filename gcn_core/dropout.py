@@ -29,9 +29,7 @@ class SeededDropout:
             return h, None
         if isinstance(h, Sparse):  # the features, where only the stored entries need a coin
             entries = h.pattern.starts, h.pattern.columns, h.values
-            return Sparse(
-                h.pattern, _drop_entries(self.seed, self.epoch, depth, self.nodes, *entries, rate)
-            ), None
+            return Sparse(h.pattern, _drop_entries(self.seed, self.epoch, depth, self.nodes, *entries, rate)), None
         mask = self.mask(depth, rate, *h.shape)
         return h * mask, mask
 
@@ -41,7 +39,7 @@ class SeededDropout:
 
 
 @numba.njit(inline="always")
-def _mix(key: int, value: int) -> int:
+def _mix(key: np.uint32, value: int) -> np.uint32:
     """Fold a value into a 32-bit key so that every bit of either changes about half the bits of the result."""
     x = uint32(key + uint32(value) * uint32(0x9E3779B9))
     x = uint32(uint32(x ^ (x >> uint32(16))) * uint32(0x85EBCA6B))
@@ -50,13 +48,13 @@ def _mix(key: int, value: int) -> int:
 
 
 @numba.njit(inline="always")
-def _layer_key(seed: int, epoch: int, depth: int) -> int:
+def _layer_key(seed: int, epoch: int, depth: int) -> np.uint32:
     return _mix(_mix(_mix(uint32(1), seed), epoch), depth)
 
 
 @numba.njit(inline="always")
-def _factor(node_key: int, column: int, rate: float) -> np.float32:
-    return np.float32(1 / (1 - rate)) if _mix(node_key, column) >= uint32(rate * 2.0**32) else np.float32(0)
+def _factor(node_key: np.uint32, column: int, rate: float) -> np.float32:
+    return np.float32(1 / (1 - rate)) if _mix(node_key, column) >= uint32(int(rate * 2.0**32)) else np.float32(0)
 
 
 @numba.njit(nogil=True, cache=True, error_model="numpy")

@@ -32,9 +32,7 @@ def predictions(graph: Graph, seen: Activations) -> pd.DataFrame:
     return node_table(graph, seen).join(probabilities)
 
 
-def embeddings(
-    graph: Graph, seen: Activations, mapped: np.ndarray, maps: dict[str, np.ndarray]
-) -> pd.DataFrame:
+def embeddings(graph: Graph, seen: Activations, mapped: np.ndarray, maps: dict[str, np.ndarray]) -> pd.DataFrame:
     """Both layers' values, and each map's coordinates for the `mapped` rows."""
     layers = [pd.DataFrame(seen.hidden).add_prefix("hidden_"), pd.DataFrame(seen.logits).add_prefix("logit_")]
     places = [pd.DataFrame(xy, mapped, [f"{name}_map_x", f"{name}_map_y"]) for name, xy in maps.items()]
@@ -51,9 +49,7 @@ def to_csv(table: pd.DataFrame) -> bytes:
 
 
 def _call(function: str, *arguments: str, **options: object) -> str:
-    return (
-        f"gcn.{function}({', '.join([*map(repr, arguments), *(f'{k}={v!r}' for k, v in options.items())])})"
-    )
+    return f"gcn.{function}({', '.join([*map(repr, arguments), *(f'{k}={v!r}' for k, v in options.items())])})"
 
 
 def load_expression(*names: str, **options: object) -> str:

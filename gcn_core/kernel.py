@@ -15,8 +15,10 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+inline_code: Any = intrinsic(prefer_literal=True)  # the function returns a signature, and a builder of LLVM code
 
-@intrinsic(prefer_literal=True)
+
+@inline_code
 def _sum_rows(
     _: Any,
     lanes: Any,
@@ -46,26 +48,18 @@ def _sum_rows(
 
         total = cgutils.alloca_once_value(builder, ir.Constant(vector, None))
         with cgutils.for_range(builder, end, start) as entry:
-            column, value = (
-                builder.load(builder.gep(array.data, [entry.index])) for array in (columns, values)
-            )
+            column, value = (builder.load(builder.gep(array.data, [entry.index])) for array in (columns, values))
             single = builder.insert_element(ir.Constant(vector, None), value, ir.IntType(32)(0))
             source = builder.load(span(dense, builder.zext(column, width.type)), align=4)
-            term = builder.fmul(
-                builder.shuffle_vector(single, single, first_lane), source, flags=["contract"]
-            )
+            term = builder.fmul(builder.shuffle_vector(single, single, first_lane), source, flags=["contract"])
             builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
         builder.store(builder.load(total), span(out, row), align=4)
 
-    return types.void(
-        lanes, out, types.intp, types.intp, dense, columns, values, types.intp, types.intp
-    ), build
+    return types.void(lanes, out, types.intp, types.intp, dense, columns, values, types.intp, types.intp), build
 
 
 @numba.njit(nogil=True, cache=True)
-def sparse_times_dense(
-    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray
-) -> np.ndarray:
+def sparse_times_dense(starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray) -> np.ndarray:
     """The CSR parts are int32, int32 and float32; `dense` is contiguous float32. No index is checked here."""
     rows, wanted = len(starts) - 1, dense.shape[1]
     if wanted < 8:

@@ -53,9 +53,7 @@ class Network:
         """Only the middle layers can have a residual connection: their input is as wide as their output."""
         return self.residual and 0 < depth < len(self.layers) - 1
 
-    def forward(
-        self, h: Matrix, adjacencies: Sequence[Matrix], drop: Drop | None = None
-    ) -> Iterator[LayerPass]:
+    def forward(self, h: Matrix, adjacencies: Sequence[Matrix], drop: Drop | None = None) -> Iterator[LayerPass]:
         """A layer's Â may have fewer rows than columns; see `sparse.receptive_field`."""
         for depth, (layer, adjacency) in enumerate(zip(self.layers, adjacencies, strict=True)):
             dropped, mask = drop(h, depth, self.rate(depth)) if drop else (h, None)

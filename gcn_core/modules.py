@@ -17,12 +17,8 @@ class GraphConvolution(nn.Module):
     def __init__(self, in_features: int, out_features: int, bias: bool = True) -> None:
         super().__init__()
         weight_bound, bias_bound = initial_bounds(in_features, out_features)
-        self.weight = nn.Parameter(
-            torch.empty(in_features, out_features).uniform_(-weight_bound, weight_bound)
-        )
-        self.bias = (
-            nn.Parameter(torch.empty(out_features).uniform_(-bias_bound, bias_bound)) if bias else None
-        )
+        self.weight = nn.Parameter(torch.empty(in_features, out_features).uniform_(-weight_bound, weight_bound))
+        self.bias = nn.Parameter(torch.empty(out_features).uniform_(-bias_bound, bias_bound)) if bias else None
 
     def forward(self, x: Tensor, adj: Tensor) -> Tensor:
         return Layer(self.weight, self.bias)(x, adj)[-1]

@@ -86,16 +86,10 @@ def load_run(source: str | os.PathLike[str] | File) -> Run:
             )
         graph, config = graph_from_arrays(arrays), Config(**header["config"])
         scores, epochs = arrays["history"].astype(float), arrays["checkpoint_epochs"].tolist()
-        checkpoints = tuple(
-            Checkpoint(epoch, arrays[f"checkpoint_{epoch}"].astype(np.float32)) for epoch in epochs
-        )
+        checkpoints = tuple(Checkpoint(epoch, arrays[f"checkpoint_{epoch}"].astype(np.float32)) for epoch in epochs)
         if scores.shape != (epochs[-1], len(COLUMNS)) or epochs != sorted({0, *epochs}) or epochs[0] != 0:
             raise ValueError("its history and its weights cover different epochs")
-        if (
-            len(scores) > config.epochs
-            or header["stop"] not in ("", "early", "diverged")
-            or not len(graph.split.train)
-        ):
+        if len(scores) > config.epochs or header["stop"] not in ("", "early", "diverged") or not len(graph.split.train):
             raise ValueError("its history does not fit its settings")
         shape = (3, parameter_count(graph, config))
         if any(kept.state.shape != shape or not np.isfinite(kept.state).all() for kept in checkpoints):

@@ -15,9 +15,7 @@ from .errors import InputError
 Value = bool | int | float | str
 T = TypeVar("T", bool, int, float, str)
 
-_TRUTH = {"true": True, "yes": True, "on": True, "1": True} | dict.fromkeys(
-    ("false", "no", "off", "0"), False
-)
+_TRUTH = {"true": True, "yes": True, "on": True, "1": True} | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,8 @@ class Setting:
             valid = isinstance(value, str) and value in self.choices
         else:
             kind = numbers.Integral if isinstance(self.default, int) else numbers.Real
-            valid = isinstance(value, kind) and not is_truth and self.low <= float(value) <= self.high
+            number: Any = value
+            valid = isinstance(value, kind) and not is_truth and self.low <= number <= self.high
         if not valid:
             raise self._refusal(value)
         return type(self.default)(value)

@@ -18,9 +18,7 @@ def with_self_loops(adjacency: sp.csr_matrix, self_loops: bool = True) -> tuple[
     return looped, np.asarray(looped.sum(axis=1)).ravel()
 
 
-def normalise(
-    adjacency: sp.csr_matrix, normalisation: str = "symmetric", self_loops: bool = True
-) -> sp.csr_matrix:
+def normalise(adjacency: sp.csr_matrix, normalisation: str = "symmetric", self_loops: bool = True) -> sp.csr_matrix:
     """Â: D^-½ (A+I) D^-½ for "symmetric", D^-1 (A+I) for "row", and A+I for "none"."""
     looped, degrees = with_self_loops(adjacency, self_loops)
     of_row, of_column = np.repeat(degrees, np.diff(looped.indptr)), degrees[looped.indices]
@@ -66,13 +64,9 @@ class Sparse:
         return Sparse(pattern, self.values.take(origin))
 
     def __matmul__(self, dense: np.ndarray) -> np.ndarray:
-        if (
-            dense.dtype != np.float32 or len(dense) != self.pattern.shape[1]
-        ):  # SciPy takes doubles, and checks shapes
+        if dense.dtype != np.float32 or len(dense) != self.pattern.shape[1]:  # SciPy takes doubles, and checks shapes
             return self.scipy() @ dense
-        return sparse_times_dense(
-            self.pattern.starts, self.pattern.columns, self.values, np.ascontiguousarray(dense)
-        )
+        return sparse_times_dense(self.pattern.starts, self.pattern.columns, self.values, np.ascontiguousarray(dense))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +78,7 @@ class Field:
     adjacencies: tuple[Sparse, ...]  # for each layer, Â from the nodes it reads to the fewer nodes it writes
 
 
-def receptive_field(
-    features: sp.csr_matrix, adjacency: sp.csr_matrix, nodes: np.ndarray, layers: int
-) -> Field:
+def receptive_field(features: sp.csr_matrix, adjacency: sp.csr_matrix, nodes: np.ndarray, layers: int) -> Field:
     """Slice X and Â to what `nodes` need. The forward pass gives the same result with far less work."""
     place = np.full(adjacency.shape[0], -1, np.int32)
     place[nodes] = np.arange(len(nodes))

@@ -7,16 +7,9 @@ const NARROW = 560
 
 const shared = (window.gcnCharts ??= { views: new Map() })
 
-function loadPlotly(file) {
-  shared.plotly ??= new Promise((resolve, reject) => {
-    const script = Object.assign(document.createElement("script"), { src: file, onload: resolve })
-    script.onerror = () => {
-      shared.plotly = undefined
-      reject(new Error("plotly.js could not be loaded"))
-    }
-    document.head.append(script)
-  })
-  return shared.plotly
+// plotly_js.py puts the script in the page.
+function plotlyLoaded() {
+  return window.Plotly ?? new Promise(resolve => document.getElementById("gcn-plotly").addEventListener("load", resolve))
 }
 
 function hasWebGL() {
@@ -86,28 +79,29 @@ async function draw(view) {
   if (source === view.source && plot.clientWidth === view.width && !view.sketch) return
 
   const { data, layout } = JSON.parse(source)
-  const { name, description, plotly } = view.options
+  const { name, description } = view.options
   const { narrow, nodes } = layout.meta ?? {}
   layout.meta = { frames: layout.meta?.frames }
   layout.width = plot.clientWidth
   layout.font.family = style.getPropertyValue("--st-font")
   if (layout.width < NARROW && narrow) merge(layout, narrow)
+  plot.style.height = `${layout.height}px`
+  plot.setAttribute("aria-label", description)
+  await plotlyLoaded()
   if (canSketch(view, data, layout)) {
-    if (source === view.source) return
+    if (view.outline !== outline(data, layout)) await react(view, name, hollow(data), layout)
     sketch(view, data, layout)
   } else {
-    plot.style.height = `${layout.height}px`
-    plot.setAttribute("aria-label", description)
-    await loadPlotly(plotly)
+    const began = performance.now()
     if (nodes) addHoverText(data, nodes)
     await react(view, name, data, layout)
+    if (data.some(trace => trace.x?.bdata)) view.cost = performance.now() - began
   }
   Object.assign(view, { source, width: layout.width })
   plot.dataset.draws = Number(plot.dataset.draws ?? 0) + 1
 }
 
 async function react(view, name, data, layout) {
-  const began = performance.now()
   view.outline = outline(data, layout)
   for (const trace of data) if (trace.type === "scattergl" && !hasWebGL()) trace.type = "scatter"
   await window.Plotly.react(view.plot, data, layout, {
@@ -120,14 +114,18 @@ async function react(view, name, data, layout) {
   })
   if (!view.source) listen(view)
   view.sketch?.remove()
-  Object.assign(view, { sketch: undefined, cost: performance.now() - began })
+  view.sketch = undefined
 }
+
+const painted = () => new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)))
 
 // If figures arrive faster than they can be drawn, only the newest is.
 function schedule(view) {
   if (view.waiting) return
   view.waiting = true
+  const belowTheFold = view.plot.getBoundingClientRect().top > window.innerHeight - 100
   view.drawn = view.drawn
+    .then(() => belowTheFold && painted().then(painted)) // what can be seen goes first
     .then(() => {
       view.waiting = false
       return draw(view)
@@ -151,7 +149,6 @@ function discard(view) {
   // Browsers allow only a few WebGL contexts, and are slow to reclaim them.
   for (const layer of view.plot._fullLayout?._glcanvas?.data() ?? []) layer.regl?._gl.getExtension("WEBGL_lose_context")?.loseContext()
   window.Plotly?.purge(view.plot)
-  view.plot.remove()
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
@@ -172,6 +169,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   if (options.update) return
   return () => {
     if (shared.views.get(options.name) === view) shared.views.delete(options.name)
-    discard(view)
+    view.plot.remove()
+    setTimeout(discard, 1000, view) // not while the next page is being drawn
   }
 }

@@ -8,10 +8,9 @@ const POINTER_REST_MS = 1500
 function canSketch(view, data, layout) {
   const frames = layout.meta.frames ?? []
   return (
-    view.cost > SLOW_MS &&
+    (view.cost ?? Infinity) > SLOW_MS &&
     performance.now() - view.pointed > POINTER_REST_MS &&
     frames.some(frame => frame && !frame.settled) &&
-    view.outline === outline(data, layout) &&
     data.every(trace => trace.type === "scattergl" && !trace.marker.coloraxis)
   )
 }
@@ -20,6 +19,11 @@ function canSketch(view, data, layout) {
 function outline(data, layout) {
   const legend = data.filter(trace => trace.showlegend).map(trace => trace.name)
   return JSON.stringify([legend, layout.width, layout.uirevision, layout.paper_bgcolor, layout.annotations?.length])
+}
+
+// The traces without their points, for Plotly to draw the axes and the legend from.
+function hollow(data) {
+  return data.map(trace => ({ ...trace, type: "scatter", x: [null], y: [null], customdata: undefined, selectedpoints: undefined }))
 }
 
 function pen(width, height) {

@@ -14,9 +14,7 @@ from . import style
 from .style import Figure
 
 
-def bars_figure(
-    title: str, names: Sequence[str], values: np.ndarray, colours: Sequence[str] | None = None
-) -> Figure:
+def bars_figure(title: str, names: Sequence[str], values: np.ndarray, colours: Sequence[str] | None = None) -> Figure:
     """The value is written beside each name. Without `colours`, the sign decides."""
     colours = colours or [style.POSITIVE if value > 0 else style.NEGATIVE for value in values]
     bars = {"type": "bar", "orientation": "h", "x": np.asarray(values, float), "y": np.arange(len(names))}
@@ -45,9 +43,7 @@ def largest_figure(
     bars = [(names[index], float(values[index])) for index in top if values[index]]
     if extra is not None:
         others = int(np.count_nonzero(values)) - len(bars)
-        bars += [(f"{others:,} others", float(values.sum() - values[top].sum()))] * (others > 0) + list(
-            extra.items()
-        )
+        bars += [(f"{others:,} others", float(values.sum() - values[top].sum()))] * (others > 0) + list(extra.items())
     return bars_figure(title, [name for name, _ in bars], np.array([value for _, value in bars]))
 
 
@@ -55,9 +51,7 @@ def classes_figure(title: str, graph: Graph, values: np.ndarray) -> Figure:
     """A value for each class, or for the twelve highest."""
     shown = np.sort(np.argsort(-values, kind="stable")[:12]).tolist()
     title += " (top 12)" * (len(shown) < len(values))
-    return bars_figure(
-        title, [graph.class_names[c] for c in shown], values[shown], [style.colour(c) for c in shown]
-    )
+    return bars_figure(title, [graph.class_names[c] for c in shown], values[shown], [style.colour(c) for c in shown])
 
 
 def before_after_figure(graph: Graph, before: np.ndarray, after: np.ndarray) -> Figure:
@@ -93,6 +87,4 @@ def degrees_figure(degree_counts: np.ndarray) -> Figure:
         style.axis(title, type="log", dtick=1 if style.magnitude(v) > 30 else "D2")
         for title, v in (("neighbours", degrees), ("nodes", degree_counts))
     )
-    return style.figure(
-        [points], 220, xaxis=x, yaxis=y, annotations=[style.heading("<b>Degree distribution</b>")]
-    )
+    return style.figure([points], 220, xaxis=x, yaxis=y, annotations=[style.heading("<b>Degree distribution</b>")])

@@ -43,9 +43,7 @@ def _marker(epoch: int, panel: int = 0) -> dict[str, Any]:
 def _loss_axis(losses: list[np.ndarray]) -> dict[str, Any]:
     """Linear from zero, unless a few huge losses would flatten the rest."""
     largest = style.magnitude(np.concatenate([[2.0], *losses]))
-    return (
-        style.axis(type="log", exponentformat="e") if largest > 50 else style.axis(range=[0, largest * 1.05])
-    )
+    return style.axis(type="log", exponentformat="e") if largest > 50 else style.axis(range=[0, largest * 1.05])
 
 
 def _accuracy_axis() -> dict[str, Any]:
@@ -93,17 +91,13 @@ def overlay_figure(runs: Mapping[str, Run], height: int = 300) -> Figure:
     }
     dashes = ("solid", "dash", "dot", "dashdot")
     traces = [
-        _line(
-            label(name, 60), *_column(run, column), panel, color=style.colour(index), dash=dashes[index % 4]
-        )
+        _line(label(name, 60), *_column(run, column), panel, color=style.colour(index), dash=dashes[index % 4])
         for index, (name, run) in enumerate(runs.items())
         for panel, column in enumerate(columns)
     ]
     loss = _loss_axis([run.scores[:, column] for run in runs.values() for column in (0, 2)])
     axes = loss, loss, _accuracy_axis()
-    parts = [
-        (f"<b>{title}</b>", style.axis("epoch"), y) for title, y in zip(columns.values(), axes, strict=True)
-    ]
+    parts = [(f"<b>{title}</b>", style.axis("epoch"), y) for title, y in zip(columns.values(), axes, strict=True)]
     return style.panels(traces, parts, height, 0.06, **style.legend_below(itemsizing="trace"))
 
 

@@ -30,9 +30,7 @@ def matrix_figure(
     room: int = 16,
 ) -> Figure:
     """Signed values. They are written in the cells if there are no more than `room` columns."""
-    cells = _cells(
-        values, style.magnitude(values), colorbar=style.colour_bar(), hoverinfo="z", zhoverformat=".4~g"
-    )
+    cells = _cells(values, style.magnitude(values), colorbar=style.colour_bar(), hoverinfo="z", zhoverformat=".4~g")
     written = len(columns) <= room and len(rows) <= 40
     if written:
         digits = 3 if len(columns) > 4 else 4
@@ -43,14 +41,10 @@ def matrix_figure(
         }
     names = [label(name, 22) for name in columns]
     slanted = max(map(len, names)) * min(len(names), 32) > 7 * room
-    height = min(
-        26 * len(rows), 26 * 13 if not written else 26 * 40, 15 * len(rows) if len(rows) > 13 else 999
-    )
+    height = min(26 * len(rows), 26 * 13 if not written else 26 * 40, 15 * len(rows) if len(rows) > 13 else 999)
     layout: dict[str, Any] = {
         "xaxis": style.named_axis(names, most=2 * room, tickangle=-30 if slanted else 0),
-        "yaxis": style.named_axis(
-            [label(name, 22) for name in rows], most=height // 15 + 1, autorange="reversed"
-        ),
+        "yaxis": style.named_axis([label(name, 22) for name in rows], most=height // 15 + 1, autorange="reversed"),
         "annotations": [style.heading(f"<b>{title}</b>")] if title else [],
         "margin": {"l": 4, "r": 4, "t": 28 if title else 22, "b": 4},
     }
@@ -66,9 +60,7 @@ def _compact(value: float, digits: int) -> str:
         return "0"
     if abs(value) < 10**-digits:
         return f"{value:.0e}".replace("e-0", "e-").replace("-", "−")
-    return (f"{value:.{digits}f}".rstrip("0").rstrip(".") if abs(value) < 10 else f"{value:.3g}").replace(
-        "-", "−"
-    )
+    return (f"{value:.{digits}f}".rstrip("0").rstrip(".") if abs(value) < 10 else f"{value:.3g}").replace("-", "−")
 
 
 def strips_figure(steps: Sequence[Step], current: int, column: int, height: int) -> Figure:
@@ -80,7 +72,7 @@ def strips_figure(steps: Sequence[Step], current: int, column: int, height: int)
         traces.append(
             _cells(
                 values[None],
-                limit,
+                limits[-3] if step.name == "loss" else limit,  # one cell of log-softmax, so on its scale
                 x=np.linspace(0, 1, len(values) + 1),
                 y=[index - 0.42, index + 0.42],
                 ygap=0,
@@ -99,9 +91,7 @@ def strips_figure(steps: Sequence[Step], current: int, column: int, height: int)
         "opacity": 0,
     }
     key["colorbar"] = style.colour_bar(tickvals=[-1, 0, 1], ticktext=["−max", "0", "+max"], x=1.13)
-    traces.append(
-        {"type": "scatter", "x": [None], "y": [None], "mode": "markers", "marker": key, "hoverinfo": "skip"}
-    )
+    traces.append({"type": "scatter", "x": [None], "y": [None], "mode": "markers", "marker": key, "hoverinfo": "skip"})
     names = [f"<b>{step.name}</b>" if index == current else step.name for index, step in enumerate(steps)]
     notes = [
         style.heading("<b>The whole pass</b> · click a cell"),

@@ -85,12 +85,14 @@ def maps_figure(
 ) -> Figure:
     """`rows` are the mapped nodes. Zoom lasts until `revision` changes."""
     size = float(np.clip(230 / np.sqrt(len(rows)), 3, 16))
+    room = 1.02 + size / 120  # so that the outermost points fit whole
     lit = None if highlight is None else np.isin(rows, highlight)
     traces: list[dict[str, Any]] = []
-    parts, notes, hover, listed, largest = [], [], [], set(), 0.0
+    hover: list[dict[str, np.ndarray]] = []
+    parts, notes, listed, largest = [], [], set(), 0.0
 
     def points(index: int, xy: np.ndarray, places: np.ndarray, marker: Figure, **more: Any) -> None:
-        trace = {"type": "scattergl" if len(rows) > 300 else "scatter", "mode": "markers", **style.on(index)}
+        trace: Figure = {"type": "scattergl" if len(rows) > 300 else "scatter", "mode": "markers", **style.on(index)}
         trace |= {
             "x": xy[places, 0],
             "y": xy[places, 1],
@@ -108,9 +110,9 @@ def maps_figure(
 
     for index, panel in enumerate(panels):
         n, frame, seen = style.suffix(index), panel.frame, panel.seen
-        box = {"showline": True, "mirror": True, "linecolor": "rgba(128,128,128,0.35)"}
-        x = style.blank_axis(range=[-1.05 * WIDE, 1.05 * WIDE], **box)
-        y = style.blank_axis(range=[-1.05, 1.05], scaleanchor=f"x{n}", **box)
+        box: Figure = {"showline": True, "mirror": True, "linecolor": "rgba(128,128,128,0.35)"}
+        x = style.blank_axis(range=[-room * WIDE, room * WIDE], **box)
+        y = style.blank_axis(range=[-room, room], scaleanchor=f"x{n}", **box)
         if frame and frame.method == "as it is":
             x = y = style.axis(fixedrange=False, ticklabelposition="inside", **box)
         parts.append((panel.title, x, y))
@@ -170,9 +172,7 @@ def maps_figure(
             "colorbar": style.colour_bar(f"hidden unit {unit}"),
         }
     nodes = {"rows": rows, "labels": graph.labels[rows], "panels": hover, "ids": _ids(graph, rows)}
-    frames = [
-        panel.frame and {"epoch": panel.frame.epoch, "settled": panel.frame.settled} for panel in panels
-    ]
+    frames = [panel.frame and {"epoch": panel.frame.epoch, "settled": panel.frame.settled} for panel in panels]
     return style.panels(
         traces,
         parts,

@@ -59,7 +59,7 @@ def _radial(around: Neighbourhood) -> np.ndarray:
     for parent, beyond, start, end in zip(first, children, edges, edges[1:], strict=False):
         angles[parent] = (start + end) / 2
         angles[beyond] = np.linspace(start, end, 2 * len(beyond) + 1)[1::2]
-    radii = np.array([0, 0.6, 1] if around.hops.max() == 2 else [0, 1])[around.hops]
+    radii = np.array([0, 0.62, 1] if around.hops.max() == 2 else [0, 1])[around.hops]
     return radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
 
 
@@ -105,11 +105,7 @@ def neighbourhood_figure(
     )
     marks = _by_class(graph, nodes, xy, sizes, texts)
     if contributions is None:
-        traces.append(
-            ring(
-                "ring: predicted otherwise", wrong, 9, symbol="circle-open", color=guesses, line={"width": 3}
-            )
-        )
+        traces.append(ring("predicted as ring", wrong, 9, symbol="circle-open", color=guesses, line={"width": 3}))
     else:
         for mark in marks:
             mark["marker"] |= {
@@ -137,31 +133,30 @@ def neighbourhood_figure(
         }
         for i in (near if len(near) <= 6 or around.hops.max() == 1 else ())
     ]
-    notes.append(
-        {
-            "text": f"self {around.weights[0]:.2g}",
-            "x": 0,
-            "y": 0,
-            "yshift": -28,
-            "bgcolor": style.PAPER,
-            "borderpad": 0,
-        }
-    )
     limit = 1.0 if contributions is None else style.magnitude(contributions[nodes])
     return style.figure(
         traces + marks,
         height,
         xaxis=style.blank_axis(range=[-1.18, 1.18], fixedrange=True),
-        yaxis=style.blank_axis(range=[-1.25, 1.25], fixedrange=True),
+        yaxis=style.blank_axis(range=[-1.2, 1.2], fixedrange=True),
         annotations=[{"showarrow": False, "font": {"size": 12}} | note for note in notes],
         coloraxis={
             "colorscale": style.DIVERGING,
             "cmin": -limit,
             "cmax": limit,
-            "colorbar": style.colour_bar("contribution"),
+            "colorbar": style.colour_bar("contribution", x=0, xanchor="right"),
         },
         margin={"l": 4, "r": 4, "t": 4, "b": 4},
-        **style.legend_below(font={"size": 12}, itemclick=False, maxheight=0.25),
+        showlegend=True,
+        legend={
+            "font": {"size": 12},
+            "itemclick": False,
+            "itemdoubleclick": False,
+            "itemsizing": "constant",
+            "x": 1,
+            "y": 1,
+        },
+        meta={"narrow": style.legend_below(maxheight=0.3) | {"height": height + 110}},
     )
 
 
@@ -171,11 +166,7 @@ def graph_figure(graph: Graph, nodes: np.ndarray, xy: np.ndarray, height: int = 
     pairs = pairs[pairs[:, 0] < pairs[:, 1]]
     sizes = np.full(len(nodes), np.clip(200 / np.sqrt(len(nodes)), 4, 30))
     ids = [label(graph.node_ids[node], 60) for node in nodes]
-    traces = [
-        _edges(
-            xy, pairs[:: len(pairs) // 8000 + 1], 0.5 if len(nodes) > 100 else 1.5, "rgba(128,128,128,0.4)"
-        )
-    ]
+    traces = [_edges(xy, pairs[:: len(pairs) // 8000 + 1], 0.5 if len(nodes) > 100 else 1.5, "rgba(128,128,128,0.4)")]
     traces += _by_class(graph, nodes, xy, sizes, ids)
     if len(nodes) <= 40:
         written = {

@@ -47,13 +47,20 @@ def axis(title: str = "", **options: Any) -> dict[str, Any]:
 
 
 def blank_axis(**options: Any) -> dict[str, Any]:
-    return {"showgrid": False, "zeroline": False, "showticklabels": False} | options
+    return {"showgrid": False, "zeroline": False, "showticklabels": False, "ticks": ""} | options
 
 
 def named_axis(names: list[str], **options: Any) -> dict[str, Any]:
     """Ticks by position, so that names that repeat or look like numbers or dates stay as they are."""
     ticks = np.arange(0, len(names), -(-len(names) // options.pop("most", 40)) or 1)
-    return axis(showgrid=False, tickvals=ticks, ticktext=[names[tick] for tick in ticks], **options)
+    return axis(
+        showgrid=False,
+        ticks="",
+        ticklabelstandoff=4,
+        tickvals=ticks,
+        ticktext=[names[tick] for tick in ticks],
+        **options,
+    )
 
 
 def heading(text: str, x: float = 0, y: float = 1, **options: Any) -> dict[str, Any]:
@@ -102,9 +109,7 @@ def legend_below(**options: Any) -> dict[str, Any]:
     }
     return {
         "showlegend": True,
-        "legend": place
-        | {"itemsizing": "constant", "itemdoubleclick": False, "bgcolor": "rgba(0,0,0,0)"}
-        | options,
+        "legend": place | {"itemsizing": "constant", "itemdoubleclick": False, "bgcolor": "rgba(0,0,0,0)"} | options,
     }
 
 

@@ -90,7 +90,7 @@ def summary_figure(
                 trace |= {"type": "scatter", "mode": "lines+markers", "marker": marker, "error_y": errors}
             traces.append(trace)
         if published and measure == "test_accuracy":
-            figures = np.array([published.get(place, np.nan) / 100 for place in places])
+            figures = np.array([published.get(str(place), np.nan) / 100 for place in places])
             marks = {
                 "type": "bar",
                 "name": "published",
@@ -99,8 +99,6 @@ def summary_figure(
                 "marker": {"color": "#b4b8bf"},
             }
             traces.append(traces[-1] | marks | {"error_y": {"visible": False}, "legendgroup": "published"})
-        x = style.named_axis(
-            [_text(place) for place in places], title=title, range=[-0.5, len(places) - 0.5], most=20
-        )
+        x = style.named_axis([_text(place) for place in places], title=title, range=[-0.5, len(places) - 0.5], most=20)
         parts.append((f"<b>{MEASURES[measure].label}</b>", x, _measure_axis(measure)))
     return style.panels(traces, parts, height, 0.07, **style.legend_below())

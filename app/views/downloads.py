@@ -25,11 +25,7 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
 
     def embeddings() -> bytes:
         frames = {layer: job.picture.frame for layer, job in maps.items() if job.picture}
-        places = {
-            layer: frame.positions
-            for layer, frame in frames.items()
-            if layer == "input" or frame.epoch == epoch
-        }
+        places = {layer: frame.positions for layer, frame in frames.items() if layer == "input" or frame.epoch == epoch}
         return exports.to_csv(exports.embeddings(graph, moment.seen, mapped_nodes(graph.num_nodes), places))
 
     st.markdown("#### Take it away")

@@ -88,7 +88,8 @@ def _outcome(visitor: Visitor, lesson: Lesson, job: SweepJob) -> None:
         _maps(visitor, job, runs)
     elif lesson.figure == "convolution":
         board = blackboard(next(iter(runs.values())))
-        matrices.draw([matrix for matrix in board if matrix.name in ("Â", "X", "W₁", "X W₁", "Â X W₁")])
+        named = {matrix.name: matrix for matrix in board}
+        matrices.draw([named[name] for name in ("X", "W₁", "X W₁", "Â", "Â X W₁")])
     with st.container(key="prose-explain"):
         st.markdown(lesson.explanation(experiment, runs))
         st.markdown(f":green-badge[Try] {lesson.try_this}")
@@ -111,9 +112,7 @@ def _averages(lesson: Lesson, experiment: Sweep) -> None:
     published = {arm.name: arm.published for arm in lesson.arms if arm.published}
     if lesson.vary:
         (across,) = lesson.vary
-        figure = summary_figure(
-            experiment, lesson.measures, across, "arm", title=across.replace("_", " "), height=300
-        )
+        figure = summary_figure(experiment, lesson.measures, across, "arm", title=across.replace("_", " "), height=300)
     else:
         figure = summary_figure(experiment, lesson.measures, "arm", published=published, height=280)
     chart("lesson", figure, f"The results of the lesson {lesson.title}")
@@ -128,9 +127,7 @@ def _maps(visitor: Visitor, job: SweepJob, runs: dict[str, Run]) -> None:
 
     def draw() -> None:
         if maps.latest:
-            figure = maps_figure(
-                graph, mapped_nodes(graph.num_nodes), maps.latest, mark_training=True, height=300
-            )
+            figure = maps_figure(graph, mapped_nodes(graph.num_nodes), maps.latest, mark_training=True, height=300)
             figure["layout"]["dragmode"] = "zoom"
             chart("lesson", figure, "The hidden layer of each variant's first run")
 

@@ -49,9 +49,7 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
         true, guess = event["cell"]
         names = [short(graph.class_names[c]) for c in (true, guess)]
         chosen = nodes[(graph.labels[nodes] == true) & (seen.predictions[nodes] == guess)]
-        visitor.highlight = (
-            Highlight(chosen, f"of {names[0]} predicted as {names[1]}") if len(chosen) else None
-        )
+        visitor.highlight = Highlight(chosen, f"of {names[0]} predicted as {names[1]}") if len(chosen) else None
 
     left, right = st.columns(2, gap="medium")
     with left:
@@ -63,9 +61,7 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
             highlight_cell,
         )
     with right:
-        st.caption(
-            "Precision: how often a prediction of the class is right. Recall: how much of the class is found."
-        )
+        st.caption("Precision: how often a prediction of the class is right. Recall: how much of the class is found.")
         table = {"class": graph.class_names, "nodes": scores.confusion.sum(axis=1)}
         shares = {"precision": scores.precision, "recall": scores.recall, "F1": scores.f1}
         formats = {name: st.column_config.NumberColumn(format="%.2f") for name in shares}
@@ -96,8 +92,7 @@ def node_list(name: str, table: pd.DataFrame, rows: np.ndarray, pick: Callable[[
             pick(int(rows[place]))
 
     st.caption(
-        "Click a row to inspect that node."
-        + f" The first {len(table):,} are listed." * (len(table) < len(rows))
+        "Click a row to inspect that node." + f" The first {len(table):,} are listed." * (len(table) < len(rows))
     )
     st.dataframe(
         table.rename(columns={"true_class": "true class"}),

@@ -44,9 +44,7 @@ def _graph(visitor: Visitor) -> None:
 
     value = source if isinstance(source, str) else OWN
     help = "The graph to learn on. Load your own on the Data page."
-    bound(
-        st.selectbox, "Graph", "graph", value, choose, options=list(names), format_func=names.get, help=help
-    )
+    bound(st.selectbox, "Graph", "graph", value, choose, options=list(names), format_func=names.get, help=help)
     redrawn = "" if visitor.setup.rule.split == "given" else " (a split of your choosing)"
     st.caption(
         f"{graph.num_nodes:,} nodes, {graph.num_edges:,} edges, {graph.num_classes} classes; "
@@ -60,7 +58,7 @@ def _more(visitor: Visitor) -> None:
         "Preset",
         "preset",
         visitor.setup.preset,
-        lambda name: name and visitor.change({"preset": name}),
+        lambda name: visitor.change({"preset": name} if name else {}),
         options=list(PRESETS),
         placeholder="your own mix",
         help=SETTINGS["preset"].help,

@@ -25,6 +25,8 @@ from ..work.playback import Playback
 from ..work.pool import POOL
 from . import results, transport
 
+SMALL = 5000  # nodes
+
 
 @dataclass(frozen=True)
 class MapOptions:
@@ -50,14 +52,17 @@ def show() -> None:
                 transport.epoch_slider(playback)
         transport.shortcuts(playback)
         scores = st.container(width=205, key="scores")
+    with st.container():
+        transport.notices(visitor)
     maps_slot = st.container()
     options = _map_options(visitor)
     curves_slot = st.container()
 
     has_left = options.left == "input" or experiment.setup.config.layers > 1
-    jobs = experiment.watch(
-        [options.left, "logits"] if has_left else ["logits"], options.method, options.perplexity
-    )
+    jobs = experiment.watch([options.left, "logits"] if has_left else ["logits"], options.method, options.perplexity)
+
+    if not moving and experiment.graph.num_nodes <= SMALL:  # its maps take a few hundredths of a second
+        wait_briefly(lambda: all(job.shows_moment for job in jobs.values()), 0.12)
 
     def curves() -> Figure:
         moment = playback.moment
@@ -80,6 +85,11 @@ def show() -> None:
     if not moving:
         with scores:
             _scores(playback)
+    began_in = "moving" if moving else phase()
+    with maps_slot:
+        description = f"Maps of the {LAYERS[options.left].lower()} and the output layer"
+        react = partial(_react, visitor, options)
+        chart("maps", _maps_figure(visitor, jobs, options), description, react, updated=bool(began_in))
     with curves_slot:
         chart(
             "curves",
@@ -87,31 +97,22 @@ def show() -> None:
             "Loss and accuracy by epoch, for training and validation nodes",
             updated=moving,
         )
-    if not moving:
-        wait_briefly(lambda: all(job.shows_moment for job in jobs.values()), 0.12)
-    began_in = "moving" if moving else phase()
-    with maps_slot:
-        description = f"Maps of the {LAYERS[options.left].lower()} and the output layer"
-        react = partial(_react, visitor, options)
-        chart("maps", _maps_figure(visitor, jobs, options), description, react, updated=bool(began_in))
     calls = count()
     live(lambda: refresh(first=next(calls) == 0), phase, began_in=began_in)
     if not moving:
+        # The tables are below the fold. Sent at once, they would keep the browser from the maps.
+        wait_briefly(lambda: not began_in or experiment.untouched, 0.1)
         results.show(visitor, jobs)
 
 
 def _scores(playback: Playback) -> None:
     moment, graph = playback.moment, playback.run.graph
-    if playback.moving and graph.num_nodes > 5000:  # the test score would cost a whole pass in every update
+    if playback.moving and graph.num_nodes > SMALL:  # the test score would cost a whole pass in every update
         val, test = moment.run.scores[moment.epoch - 1, 3] if moment.epoch else np.nan, np.nan
     else:
-        val, test = (
-            accuracy(graph, moment.seen.predictions, nodes) for nodes in (graph.split.val, graph.split.test)
-        )
+        val, test = (accuracy(graph, moment.seen.predictions, nodes) for nodes in (graph.split.val, graph.split.test))
     hint = "Accuracy on the validation and the test nodes, at this epoch"
-    st.html(
-        f'<p class="gcn-scores" title="{hint}">val <b>{percent(val)}</b> &nbsp;test <b>{percent(test)}</b></p>'
-    )
+    st.html(f'<p class="gcn-scores" title="{hint}">val <b>{percent(val)}</b> &nbsp;test <b>{percent(test)}</b></p>')
 
 
 def _map_options(visitor: Visitor) -> MapOptions:
@@ -122,9 +123,7 @@ def _map_options(visitor: Visitor) -> MapOptions:
         colouring, unit = segments("Colour by", "colouring", offered, label_visibility="collapsed"), 0
         if colouring == "Hidden unit":
             limits = {"min_value": 0, "max_value": config.hidden - 1}
-            unit = choice(
-                st.number_input, "Unit", "unit", 0, **limits, label_visibility="collapsed", width=125
-            )
+            unit = choice(st.number_input, "Unit", "unit", 0, **limits, label_visibility="collapsed", width=125)
         with st.popover("Map options", help="The method, the perplexity, and what the left map shows."):
             mark = choice(
                 st.toggle,
@@ -138,9 +137,7 @@ def _map_options(visitor: Visitor) -> MapOptions:
             help = "t-SNE keeps neighbours together. PCA is instant, and keeps the largest directions."
             method = segments("Method", "method", ("t-SNE", "PCA"), help=help)
             help = "About how many neighbours t-SNE tries to keep beside each node."
-            perplexity = choice(
-                st.slider, "Perplexity", "perplexity", 30, min_value=2, max_value=100, help=help
-            )
+            perplexity = choice(st.slider, "Perplexity", "perplexity", 30, min_value=2, max_value=100, help=help)
         if visitor.highlight:
             label = f"Clear {len(visitor.highlight.rows):,} highlighted"
             st.button(

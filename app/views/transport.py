@@ -6,9 +6,11 @@ import streamlit as st
 
 from gcn_core.experiments.setup import SETTINGS
 
+from ..text import plain
 from ..visitor import Visitor
 from ..widgets import bound, guarded
 from ..work.playback import SPEEDS, Playback
+from ..work.pool import POOL
 
 FURTHER = 100  # epochs that "Train more" adds
 
@@ -46,7 +48,7 @@ def train_button(visitor: Visitor) -> None:
         label, icon, action, help = (
             "Pause",
             "pause",
-            lambda _: playback.pause(),
+            lambda visitor: playback.pause(),
             "Stop here. You can go on later.",
         )
     elif playback.complete and not visitor.mismatch:
@@ -121,3 +123,18 @@ def shortcuts(playback: Playback) -> None:
 def progress(playback: Playback) -> None:
     epoch, last = playback.moment.epoch, playback.trainer.config.epochs
     st.progress(min(epoch / last, 1.0), f"epoch {epoch} of {last}")
+
+
+def notices(visitor: Visitor) -> None:
+    """Call it inside a container below the buttons, so that nothing moves from under the pointer."""
+    if POOL.crowded and any(job.busy for job in visitor.jobs()):
+        st.caption(f"The server is busy, so you are waiting your turn: {POOL.active} visitors share it just now.")
+    experiment = visitor.experiment
+    for error in {job.error for job in experiment.jobs()} - {""}:
+        st.error(plain(error))
+    if visitor.mismatch:
+        shown = experiment.setup.config.values()
+        differences = ", ".join(f"{SETTINGS[name].label.lower()} {shown[name]}" for name in visitor.mismatch)
+        st.warning(f"The settings no longer match the run on screen, which has {differences}. Train starts a new run.")
+    elif note := experiment.playback.run.note:
+        (st.error if experiment.playback.run.diverged else st.info)(note)

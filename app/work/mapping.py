@@ -32,6 +32,7 @@ class MapJob(Job):
         self._series = MapSeries(method, perplexity, playback.run.config.seed)
         self._rows = mapped_nodes(playback.run.graph.num_nodes)
         self._settling: tuple[int, Iterator[Frame]] | None = None
+        self._frames = 0  # how many the settling has given
         self._followed = False  # whether the class has been watching it move
 
     def _epoch(self, moment: Moment) -> int:
@@ -50,16 +51,16 @@ class MapJob(Job):
         return self._playback.moving and self._layer != "input"
 
     def patience(self) -> float | None:
-        rested = (
-            monotonic() - self.served > POOL.tick - 0.02
-        )  # frames that nobody would see are not worth making
+        rested = monotonic() - self.served > POOL.tick - 0.04  # frames that nobody would see are not worth making
         if self._live:
             if self._playback.speed == "Max" and monotonic() - self._playback.started < 0.5:
                 return None  # a quick run is over before a frame could show
             return BACKGROUND if rested and not self.shows_moment else None
         if self._playback.busy and self._playback.stepping:
             return None
-        return ANSWER if rested or not (self._followed and self._settling and POOL.active <= 2) else None
+        # A release that is being watched goes a frame at a time. Any other pauses once, for its first frame to show.
+        paced = self._settling and self.shows_moment and (self._followed or self._frames == 1) and not POOL.crowded
+        return None if paced and monotonic() - self.served < (POOL.tick if self._followed else 0.15) else ANSWER
 
     def work(self) -> None:
         live, moment = self._live, self._playback.moment
@@ -71,12 +72,12 @@ class MapJob(Job):
             if not self._settling or self._settling[0] != epoch:
                 final = self._layer == "input" or (epoch == moment.run.epochs and self._playback.complete)
                 self._settling = epoch, self._series.settle(epoch, self._values(moment), final=final)
+                self._frames = 0
             frame = next(self._settling[1])
+            self._frames += 1
         if frame.settled:
             self._settling, self._followed = None, False
         self.picture = Picture(frame, moment.seen)
 
     def _values(self, moment: Moment) -> np.ndarray:
-        return (moment.run.task.features if self._layer == "input" else getattr(moment.seen, self._layer))[
-            self._rows
-        ]
+        return (moment.run.task.features if self._layer == "input" else getattr(moment.seen, self._layer))[self._rows]

@@ -94,25 +94,17 @@ class Playback(Job):
         rested = self.stepping or self.speed == "Max" or monotonic() - self.served > POOL.tick / 2
         due = self._due()
         return (
-            TRAINING
-            if self._goal is not None and (due == self._goal or (due > self.moment.epoch and rested))
-            else None
+            TRAINING if self._goal is not None and (due == self._goal or (due > self.moment.epoch and rested)) else None
         )
 
     def work(self) -> None:
         before, due, pause = self.moment, self._due(), monotonic() + 0.1
         while self.trainer.epoch < due and not self.trainer.finished and monotonic() < pause:
             self.trainer.step()
-        run = (
-            self.trainer.run
-            if self.trainer.epoch > before.run.epochs or due > before.run.epochs
-            else before.run
-        )
+        run = self.trainer.run if self.trainer.epoch > before.run.epochs or due > before.run.epochs else before.run
         with self._lock:
             sought = self.moment is not before
-            self.moment = Moment(
-                run, self.moment.epoch if sought else max(before.epoch, min(due, run.epochs))
-            )
+            self.moment = Moment(run, self.moment.epoch if sought else max(before.epoch, min(due, run.epochs)))
             at_end = self.trainer.finished and self.moment.epoch == run.epochs
             if self._goal is not None and (self.moment.epoch >= self._goal or at_end):
                 self._goal = None

@@ -5,7 +5,8 @@ from __future__ import annotations
 import logging
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from time import monotonic
 from typing import Protocol
 from weakref import WeakSet
@@ -50,6 +51,7 @@ class Pool:
     def __init__(self, workers: int) -> None:
         self.workers = workers
         self.active = 0  # how many owners have work in hand
+        self._pages, self._last_turn = 0, 0.0
         self._owners: WeakSet[Owner] = WeakSet()
         self._changed = threading.Condition()
         self._threads: list[threading.Thread] = []
@@ -63,6 +65,17 @@ class Pool:
                 self._threads[-1].start()
             self._changed.notify_all()
 
+    @contextmanager
+    def answering(self) -> Iterator[None]:
+        """Held while a page is drawn. On a crowded server the workers then stand back, so that clicks come first."""
+        with self._changed:
+            self._pages += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._pages -= 1
+
     @property
     def crowded(self) -> bool:
         return self.active > self.workers
@@ -70,11 +83,13 @@ class Pool:
     @property
     def tick(self) -> float:
         """Seconds between live updates. The more visitors are watching something, the fewer each one gets."""
-        return 0.08 if self.active <= 2 else 0.3 if self.active <= 6 else 1.0 if self.active <= 16 else 2.0
+        return 0.08 if self.active <= 2 else 0.3 if self.active <= 6 else 1.5
 
     def _choose(self) -> Job | None:
         busy = [jobs for owner in self._owners if (jobs := [job for job in owner.jobs() if job.busy])]
         self.active = len(busy)
+        if self._pages and self.crowded and monotonic() - self._last_turn < 0.25:
+            return None
         ready = [
             (job.served + patience, job)
             for jobs in busy
@@ -92,7 +107,7 @@ class Pool:
             while (job := self._choose()) is None:
                 self._changed.wait(0.02 if self.active else 1.0)  # paced jobs fall due with the clock
             job.running += 1
-            job.served = monotonic()
+            job.served = self._last_turn = monotonic()
         try:
             job.work()
         except InputError as error:

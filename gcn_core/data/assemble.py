@@ -73,9 +73,7 @@ def _node_ids(parts: Parts) -> tuple[str, ...]:
     node_ids = tuple(map(str, range(count)) if parts.node_ids is None else parts.node_ids)
     if len(set(node_ids)) < count:
         node_id, times = Counter(node_ids).most_common(1)[0]
-        raise InputError(
-            f"The node id {quoted(node_id)} is repeated: {times:,} nodes have it. Give each its own."
-        )
+        raise InputError(f"The node id {quoted(node_id)} is repeated: {times:,} nodes have it. Give each its own.")
     return node_ids
 
 
@@ -92,9 +90,7 @@ def _labels(parts: Parts, num_nodes: int, notes: list[str]) -> np.ndarray:
         raise InputError(f"Two classes of {parts.name} have the same name. Give each its own.")
     known = labels != UNLABELLED
     if not known.any():
-        raise InputError(
-            f"No node of {parts.name} has a label. Give at least one node of each class a label."
-        )
+        raise InputError(f"No node of {parts.name} has a label. Give at least one node of each class a label.")
     row_numbers(labels[known], len(names), "The class numbers")
     if not known.all():
         notes.append(
@@ -128,9 +124,7 @@ def _split(given: Split | None, labels: np.ndarray, node_ids: Sequence[str], not
         notes.append(f"Left {counted(unlabelled, 'unlabelled node')} out of the split.")
     split = Split(*(rows[labels[rows] != UNLABELLED] for rows in sets))
     if split.train.size == 0:
-        raise InputError(
-            "The split has no labelled training node. Mark some as train, or leave the split out."
-        )
+        raise InputError("The split has no labelled training node. Mark some as train, or leave the split out.")
     for rows, purpose in ((split.val, "validation"), (split.test, "test")):
         if rows.size == 0:
             notes.append(f"The split in the data has no {purpose} nodes.")

@@ -29,9 +29,7 @@ def clean_features(
     matrix = features.matrix
     rows, columns = matrix.shape
     limits.check_count("The graph", columns, limits.MAX_FEATURES, "features")
-    names = (
-        [f"feature {index}" for index in range(columns)] if features.names is None else list(features.names)
-    )
+    names = [f"feature {index}" for index in range(columns)] if features.names is None else list(features.names)
     if rows != num_nodes:
         raise InputError(f"There are {num_nodes:,} nodes but {rows:,} rows of features.")
     if len(names) != columns:
@@ -46,9 +44,7 @@ def clean_features(
 
     scaling = features.scaling or Scaling.choose(matrix)
     centred_values = num_nodes * int(np.count_nonzero(scaling.centre))
-    limits.check_count(
-        "The graph", max(matrix.nnz, centred_values), limits.MAX_FEATURE_VALUES, "feature values"
-    )
+    limits.check_count("The graph", max(matrix.nnz, centred_values), limits.MAX_FEATURE_VALUES, "feature values")
     _fill_missing(matrix, names, scaling, notes)
     scaling = _shift_large_columns(matrix, names, scaling, notes)
     matrix = matrix.astype(np.float32)
@@ -68,9 +64,7 @@ def _fill_missing(matrix: sp.csr_matrix, names: list[str], scaling: Scaling, not
         )
 
 
-def _shift_large_columns(
-    matrix: sp.csr_matrix, names: list[str], scaling: Scaling, notes: list[str]
-) -> Scaling:
+def _shift_large_columns(matrix: sp.csr_matrix, names: list[str], scaling: Scaling, notes: list[str]) -> Scaling:
     """float32 keeps seven digits, too few to tell close timestamps apart, so those count from their mean."""
     full = np.bincount(matrix.indices, minlength=len(names)) == matrix.shape[0]
     shift = np.where(full & (np.abs(scaling.centre) > 1e3 * scaling.spread), scaling.centre, 0.0)

@@ -39,9 +39,7 @@ def read(sources: Sequence[Any], options: Options, notes: list[str]) -> Graph | 
         from .readers.frames import read_frame
         from .tables.layout import arrange
 
-        return arrange(
-            [read_frame(frame, f"table {number}") for number, frame in enumerate(sources, 1)], options
-        )
+        return arrange([read_frame(frame, f"table {number}") for number, frame in enumerate(sources, 1)], options)
     if len(sources) == 1 and hasattr(sources[0], "is_multigraph"):
         from .readers.networks import read_network
 
@@ -56,9 +54,7 @@ def read(sources: Sequence[Any], options: Options, notes: list[str]) -> Graph | 
 
 
 def _format(file: File) -> str | None:
-    return next(
-        (name for name, pattern in _FORMATS.items() if re.fullmatch(pattern, file.path.name.lower())), None
-    )
+    return next((name for name, pattern in _FORMATS.items() if re.fullmatch(pattern, file.path.name.lower())), None)
 
 
 def _read_files(files: list[File], options: Options, notes: list[str]) -> Graph | Parts | Tables:
@@ -81,12 +77,8 @@ def _read_files(files: list[File], options: Options, notes: list[str]) -> Graph 
             raise InputError(f"Found no edge table, and cannot read {listed(unread)}. Save the edges as CSV.")
         return tables
     if kind == "Planetoid":
-        pieces = [
-            (re.split(r"(?i)^ind\.(.+?)\.(test\.index|[a-z]+)$", file.path.name), file) for file in files
-        ]
-        by_piece = {
-            words[2].lower(): _only([f for w, f in pieces if w[2] == words[2]]) for words, _ in pieces
-        }
+        pieces = [(re.split(r"(?i)^ind\.(.+?)\.(test\.index|[a-z]+)$", file.path.name), file) for file in files]
+        by_piece = {words[2].lower(): _only([f for w, f in pieces if w[2] == words[2]]) for words, _ in pieces}
         return read_planetoid(pieces[0][0][1], by_piece)
     if kind == "LINQS":
         content, cites = ([file for file in files if file.suffix == end] for end in (".content", ".cites"))
@@ -98,11 +90,7 @@ def _read_files(files: list[File], options: Options, notes: list[str]) -> Graph 
     file = _only(files)
     if kind == "npz":
         arrays = read_arrays(file.data, file.name)
-        return (
-            graph_from_arrays(arrays)
-            if "scaling_by_row" in arrays
-            else read_named_arrays(file.path.stem, arrays)
-        )
+        return graph_from_arrays(arrays) if "scaling_by_row" in arrays else read_named_arrays(file.path.stem, arrays)
     from .readers.networks import read_network_file
 
     return read_network_file(file, options.encoding)
@@ -110,9 +98,7 @@ def _read_files(files: list[File], options: Options, notes: list[str]) -> Graph 
 
 def _only(files: list[File]) -> File:
     if len(files) > 1:
-        raise InputError(
-            f"There is more than one graph here: {listed(file.name for file in files)}. Give one."
-        )
+        raise InputError(f"There is more than one graph here: {listed(file.name for file in files)}. Give one.")
     return files[0]
 
 
@@ -131,13 +117,9 @@ def _read_tables(files: list[File], options: Options, notes: list[str]) -> Table
             if not table.columns and "node" in file.path.stem.lower():
                 raise InputError(f"{file.name} is empty.")
             if len(table.columns) == 1:
-                raise InputError(
-                    f"{file.name} has only one column. Separate cells by commas, semicolons or tabs."
-                )
+                raise InputError(f"{file.name} has only one column. Separate cells by commas, semicolons or tabs.")
     if empty := [table.name for table in tables if len(table.columns) < 2]:
         notes.append(f"Found no table in {listed(empty)}.")
     if len(empty) == len(tables):
-        raise InputError(
-            f"Found no table in {listed(file.name for file in files)}. Give a node and an edge table."
-        )
+        raise InputError(f"Found no table in {listed(file.name for file in files)}. Give a node and an edge table.")
     return arrange([table for table in tables if len(table.columns) > 1], options)

@@ -85,9 +85,7 @@ class Graph:
         """The row of a node, from its id in the data."""
         if str(node_id) not in self._rows:
             examples = ", ".join(self.node_ids[:3])
-            raise InputError(
-                f"{self.name} has no node with the id {node_id!r:.60}. Its ids look like {examples}."
-            )
+            raise InputError(f"{self.name} has no node with the id {node_id!r:.60}. Its ids look like {examples}.")
         return self._rows[str(node_id)]
 
     def neighbours(self, row: int) -> np.ndarray:

@@ -37,9 +37,7 @@ class Allowance:
     def take(self, name: str, size: int) -> None:
         self.files += 1
         if self.files > MAX_FILES:
-            raise InputError(
-                f"{name} holds more than the limit of {MAX_FILES:,} files. Give only the graph's."
-            )
+            raise InputError(f"{name} holds more than the limit of {MAX_FILES:,} files. Give only the graph's.")
         self.grow(name, size)
 
     def grow(self, name: str, size: int) -> None:

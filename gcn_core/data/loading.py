@@ -89,9 +89,7 @@ def survey(*sources: Any, **options: Any) -> Survey | None:
         return survey_tables(found, chosen)
 
 
-def _read(
-    sources: Sequence[Any], arrays: dict[str, Any], options: Options, notes: list[str]
-) -> Graph | Parts | Tables:
+def _read(sources: Sequence[Any], arrays: dict[str, Any], options: Options, notes: list[str]) -> Graph | Parts | Tables:
     if unknown := [key for key in arrays if not any(key in keys for keys in ALIASES.values())]:
         raise InputError(f"load has no option {unknown[0]}. Its arrays are {', '.join(ALIASES)}.")
     if bool(sources) == bool(arrays) or any(isinstance(source, str) and not source for source in sources):

@@ -15,9 +15,7 @@ class Statistics:
     class_sizes: np.ndarray
     unlabelled: int
     degree_counts: np.ndarray  # how many nodes have 0, 1, 2, ... neighbours
-    homophily: (
-        float  # the share of edges between labelled nodes that stay within a class; NaN if there are none
-    )
+    homophily: float  # the share of edges between labelled nodes that stay within a class; NaN if there are none
     components: int
     largest_component: int
 

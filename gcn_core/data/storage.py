@@ -75,9 +75,7 @@ def read_array(file: File) -> np.ndarray | None:
     """The array in an .npy file, or None if it holds Python objects."""
     stream, npy = io.BytesIO(file.data), np.lib.format
     with reading(file.name, "a NumPy array"):
-        read_header = (
-            npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
-        )
+        read_header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
         shape, _, dtype = read_header(stream)
         if dtype.hasobject:
             return None
@@ -88,15 +86,9 @@ def read_array(file: File) -> np.ndarray | None:
 
 def _scaling(arrays: Mapping[str, np.ndarray], features: sp.csr_matrix) -> Scaling:
     by_row = arrays["scaling_by_row"].copy()
-    centre, spread = (
-        numbers(arrays[f"scaling_{key}"], "A scaling").astype(float) for key in ("centre", "spread")
-    )
-    _require(
-        by_row.dtype == bool and by_row.shape == centre.shape == spread.shape == features.shape[1:], "scaling"
-    )
-    _require(
-        np.isfinite([centre, spread]).all() and (spread > 0).all() and not centre[by_row].any(), "scaling"
-    )
+    centre, spread = (numbers(arrays[f"scaling_{key}"], "A scaling").astype(float) for key in ("centre", "spread"))
+    _require(by_row.dtype == bool and by_row.shape == centre.shape == spread.shape == features.shape[1:], "scaling")
+    _require(np.isfinite([centre, spread]).all() and (spread > 0).all() and not centre[by_row].any(), "scaling")
     return Scaling(by_row, centre, spread)
 
 

@@ -22,9 +22,7 @@ class Synthetic(Settings):
     nodes: int = setting(1000, "Nodes", "How many nodes to make.", low=2, high=200_000)
     classes: int = setting(4, "Classes", "Nodes are shared equally among them.", low=1, high=100)
     degree: int = setting(6, "Mean degree", "About how many neighbours a node has.", low=0, high=20)
-    homophily: float = setting(
-        0.8, "Homophily", "The chance that an edge joins two nodes of one class.", low=0, high=1
-    )
+    homophily: float = setting(0.8, "Homophily", "The chance that an edge joins two nodes of one class.", low=0, high=1)
     noise: float = setting(
         0.7,
         "Feature noise",
@@ -32,16 +30,12 @@ class Synthetic(Settings):
         low=0,
         high=1,
     )
-    graph_seed: int = setting(
-        0, "Graph seed", "Decides the edges, the words and the split.", low=0, high=2**32 - 1
-    )
+    graph_seed: int = setting(0, "Graph seed", "Decides the edges, the words and the split.", low=0, high=2**32 - 1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.classes > self.nodes:
-            raise InputError(
-                f"classes must be from 1 to the number of nodes, {self.nodes}, not {self.classes}."
-            )
+            raise InputError(f"classes must be from 1 to the number of nodes, {self.nodes}, not {self.classes}.")
 
 
 def generate(recipe: Synthetic) -> Graph:
@@ -57,9 +51,7 @@ def generate(recipe: Synthetic) -> Graph:
     directed = sp.csr_matrix((np.ones(pairs.shape[1]), pairs), (n, n))
 
     owners = np.repeat(np.arange(n), WORDS_PER_NODE)
-    topics = np.where(
-        rng.random(len(owners)) < recipe.noise, rng.integers(classes, size=len(owners)), labels[owners]
-    )
+    topics = np.where(rng.random(len(owners)) < recipe.noise, rng.integers(classes, size=len(owners)), labels[owners])
     words = topics * WORDS_PER_CLASS + rng.integers(WORDS_PER_CLASS, size=len(owners))
     vocabulary = classes * WORDS_PER_CLASS
 

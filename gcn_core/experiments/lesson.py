@@ -41,9 +41,7 @@ class Arm:
     def applies(self, own: Graph | None) -> bool:
         if self.own_graph is None or own is None:
             return self.own_graph is None
-        counts = {"nodes": own.num_nodes, "edges": own.num_edges} | {
-            k: len(v) for k, v in vars(own.split).items()
-        }
+        counts = {"nodes": own.num_nodes, "edges": own.num_edges} | {k: len(v) for k, v in vars(own.split).items()}
         return self.own_graph.items() <= counts.items()
 
 
@@ -71,9 +69,7 @@ class Lesson:
                 base = Setup(own, self.setup.config) if own and arm.own_graph else self.setup
                 for point in points:
                     setup = base.changed(arm.changes | point | dict.fromkeys(arm.reseed, seed))
-                    trials.append(
-                        ({"arm": arm.name, **point, "seed": seed}, Trial(setup, arm.method, extras))
-                    )
+                    trials.append(({"arm": arm.name, **point, "seed": seed}, Trial(setup, arm.method, extras)))
         return Sweep(trials)
 
     def examples(self, experiment: Sweep) -> Iterator[tuple[str, Run]]:
@@ -85,11 +81,7 @@ class Lesson:
 
     def explanation(self, experiment: Sweep, examples: dict[str, Run]) -> str:
         """The text with its numbers filled in. A paragraph about an arm that did not run is left out."""
-        facts = (
-            _worked_convolution(next(iter(examples.values())), self.node)
-            if self.figure == "convolution"
-            else {}
-        )
+        facts = _worked_convolution(next(iter(examples.values())), self.node) if self.figure == "convolution" else {}
         for row in experiment.summary.to_dict("records"):
             where = [
                 row["arm"],
@@ -97,9 +89,7 @@ class Lesson:
             ]
             for name in MEASURES.keys() & row.keys():
                 facts[name, *where] = format(row[name], MEASURES[name].format)
-                facts[f"{name}_sd", *where] = format(row[f"{name}_sd"], MEASURES[name].format).replace(
-                    "%", " points"
-                )
+                facts[f"{name}_sd", *where] = format(row[f"{name}_sd"], MEASURES[name].format).replace("%", " points")
         skipped = {arm.name for arm in self.arms} - {labels["arm"] for labels, _ in experiment.trials}
 
         def fill(match: re.Match[str]) -> str:
@@ -147,9 +137,7 @@ def read_lesson(path: Path) -> Lesson:
             raise ValueError("its experiment must stand between two lines of +++")
         front = tomllib.loads(parts[0])
         _, *pieces = re.split(r"(?mi)^## +(predict|explain|try)[ \t]*$", parts[1])
-        texts = {
-            heading.lower(): text.strip() for heading, text in zip(pieces[::2], pieces[1::2], strict=True)
-        }
+        texts = {heading.lower(): text.strip() for heading, text in zip(pieces[::2], pieces[1::2], strict=True)}
         if len(texts) < 3 or "title" not in front:
             raise ValueError("it needs a title, and the headings ## Predict, ## Explain and ## Try")
         try:

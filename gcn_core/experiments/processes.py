@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import threading
 from collections import deque
+from concurrent.futures import Future
+from functools import partial
 
 import loky
 
@@ -24,7 +26,12 @@ def start() -> None:
             process = loky.ProcessPoolExecutor(1, env={"OPENBLAS_NUM_THREADS": "1"})
             _started.append(process)
             warm_up = process.submit(Trial(Setup().changed({"graph": "toy", "epochs": 1})).measure)
-            warm_up.add_done_callback(lambda done, ready=process: done.exception() or _idle.append(ready))
+            warm_up.add_done_callback(partial(_join_in, process))
+
+
+def _join_in(process: loky.ProcessPoolExecutor, warm_up: Future[Measures]) -> None:
+    if not warm_up.exception():
+        _idle.append(process)
 
 
 def stop() -> None:

@@ -64,9 +64,7 @@ class Setup:
         if values.keys() & {"train_percent", "val_percent"}:
             values.setdefault("split", "percent")
         groups: dict[str, Any] = {
-            group: replace(
-                getattr(self, group), **{name: values[name] for name in values.keys() & kind.declared()}
-            )
+            group: replace(getattr(self, group), **{name: values[name] for name in values.keys() & kind.declared()})
             for group, kind in GROUPS.items()
         }
         return replace(self, source=str(values["graph"]) if "graph" in values else self.source, **groups)
@@ -77,12 +75,7 @@ class Setup:
         unused = {"given": SplitRule.declared(), "per_class": ("train_percent", "val_percent")}
         ignored = set(unused.get(self.rule.split, ("labels_per_class",))) - {"split"}
         rule = {key: value for key, value in self.rule.values().items() if key not in ignored}
-        return (
-            {"graph": name}
-            | self.config.values()
-            | rule
-            | (self.synthetic.values() if self.is_synthetic else {})
-        )
+        return {"graph": name} | self.config.values() | rule | (self.synthetic.values() if self.is_synthetic else {})
 
     def link(self) -> dict[str, str]:
         """The settings that are not defaults, as text."""

@@ -21,9 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_TRIALS = 2000
-SHORT_TRIAL = (
-    1e10  # multiplications: about a second, which is as long as a worker may be kept from other work
-)
+SHORT_TRIAL = 1e10  # multiplications: about a second, which is as long as a worker may be kept from other work
 
 
 class Sweep:
@@ -40,14 +38,10 @@ class Sweep:
         """Every combination of the values, with the set-up's seed and those after it."""
         vary = {name: list(dict.fromkeys(values)) for name, values in vary.items()}
         if not 1 <= len(vary) <= 2 or not all(vary.values()) or "seed" in vary:
-            raise InputError(
-                "A sweep varies one setting or two, other than seed, each with at least one value."
-            )
+            raise InputError("A sweep varies one setting or two, other than seed, each with at least one value.")
         count = seeds * math.prod(map(len, vary.values()))
         if not 1 <= count <= MAX_TRIALS:
-            raise InputError(
-                f"A sweep holds from 1 to {MAX_TRIALS:,} runs, not {count:,}. Change its values or seeds."
-            )
+            raise InputError(f"A sweep holds from 1 to {MAX_TRIALS:,} runs, not {count:,}. Change its values or seeds.")
         # Seed by seed, so that the whole picture appears early and then sharpens.
         combinations = itertools.product(range(setup.config.seed, setup.config.seed + seeds), *vary.values())
         changes = [dict(zip(vary, values, strict=True)) | {"seed": seed} for seed, *values in combinations]
@@ -63,9 +57,7 @@ class Sweep:
     @property
     def first_seed(self) -> list[tuple[dict[str, Any], Trial]]:
         """One trial of each combination."""
-        return [
-            (labels, trial) for labels, trial in self.trials if labels["seed"] == self.trials[0][0]["seed"]
-        ]
+        return [(labels, trial) for labels, trial in self.trials if labels["seed"] == self.trials[0][0]["seed"]]
 
     @property
     def completed(self) -> int:
@@ -145,9 +137,7 @@ class Sweep:
             return runs
         groups = runs.drop(columns="seed").groupby(self.varied, sort=False)
         table = groups.size().to_frame("runs").join(groups.mean()).join(groups.std().add_suffix("_sd"))
-        return table.reset_index().sort_values(
-            "val_accuracy", ascending=False, kind="stable", ignore_index=True
-        )
+        return table.reset_index().sort_values("val_accuracy", ascending=False, kind="stable", ignore_index=True)
 
 
 def sweep(graph: Graph, config: Config | None = None, *, seeds: int = 10, **vary: Sequence[Any]) -> Sweep:

@@ -65,8 +65,6 @@ def blackboard(run: Run, epoch: int | None = None, *, training: bool = False) ->
             board.append(NamedMatrix(stage, f"b{n}", bias[None], ("",), writes))
             steps[f"Â {h} W{n} + b{n}"] = layer.biased
         last = depth == config.layers - 1
-        steps["Probabilities" if last else f"H{n}"] = (
-            np.exp(log_softmax(layer.output)) if last else layer.output
-        )
+        steps["Probabilities" if last else f"H{n}"] = np.exp(log_softmax(layer.output)) if last else layer.output
         board += [NamedMatrix(stage, name, values, ids, writes) for name, values in steps.items()]
     return board

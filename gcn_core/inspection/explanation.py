@@ -43,9 +43,7 @@ def explain(
         )
     for name in (target, against):
         if name is not None and name not in graph.class_names:
-            raise InputError(
-                f"{graph.name} has no class {name!r:.60}. It has {', '.join(graph.class_names[:20])}."
-            )
+            raise InputError(f"{graph.name} has no class {name!r:.60}. It has {', '.join(graph.class_names[:20])}.")
     field = run.task.field(np.array([graph.row(node_id)]))
     network = run.learner(epoch).network
     # In double precision, so that thousands of terms still add up.
@@ -75,9 +73,7 @@ class UnitProfile:
     """What one unit of the last hidden layer responds to."""
 
     values: np.ndarray  # (nodes,)
-    feature_weights: (
-        np.ndarray
-    )  # (features,) its column of W₁; in a deeper network, the mean effective weight
+    feature_weights: np.ndarray  # (features,) its column of W₁; in a deeper network, the mean effective weight
     class_means: np.ndarray  # (classes,)
 
     @property

@@ -23,7 +23,7 @@ class Neighbourhood:
 
 
 def neighbourhood(
-    task: Task, node: int, hops: int, importance: np.ndarray | None = None, limits: tuple[int, int] = (16, 40)
+    task: Task, node: int, hops: int, importance: np.ndarray | None = None, limits: tuple[int, int] = (14, 28)
 ) -> Neighbourhood:
     """At each hop keep the nodes of most `importance`, which by default is the weight of their path to the node."""
     edges, weighted = task.graph.adjacency, task.adjacency

@@ -30,9 +30,7 @@ class Step:
     columns: Sequence[str]
     values: np.ndarray  # rows × columns
     result: int  # the row that is passed on to the next step
-    working: Callable[
-        [int, int], list[str]
-    ]  # (row, column) → the cell's arithmetic, then where its terms come from
+    working: Callable[[int, int], list[str]]  # (row, column) → the cell's arithmetic, then where its terms come from
 
 
 def steps(run: Run, trace: Trace) -> list[Step]:
@@ -67,15 +65,13 @@ def _features(run: Run, trace: Trace) -> Step:
         f = shown[column]
         if one_hot:
             return [
-                f"{number(scaled[f])}",
+                f"{number(scaled[f])} × 1 = {number(scaled[f])}",
                 "Without features, a node has 1 in its own column and 0 elsewhere.",
             ]
         if scaling.by_row[f]:
             total = scaling.row_totals(graph.features[trace.node])[0]
             note = (
-                f"This node's counts add up to {number(total)}."
-                if given[scaling.by_row].any()
-                else "It has no counts."
+                f"This node's counts add up to {number(total)}." if given[scaling.by_row].any() else "It has no counts."
             )
             return [f"{number(given[f])} ÷ {number(total)} = {number(scaled[f])}", note]
         centre, spread = number(scaling.centre[f], bracket=True), number(scaling.spread[f])
@@ -91,9 +87,7 @@ def _features(run: Run, trace: Trace) -> Step:
     if len(shown) < len(scaled):
         sentence += f" {np.count_nonzero(scaled):,} of the {len(scaled):,} features are not zero here"
         sentence += "." if len(shown) == len(present) else f"; the first {len(shown)} are shown."
-    formula = (
-        r"x_{if} = c_{if} \,/ \textstyle\sum_g c_{ig}" if counts else r"x_{if} = (c_{if} - \mu_f) / \sigma_f"
-    )
+    formula = r"x_{if} = c_{if} \,/ \textstyle\sum_g c_{ig}" if counts else r"x_{if} = (c_{if} - \mu_f) / \sigma_f"
     names, values = [run.task.feature_names[f] for f in shown], np.array([given[shown], scaled[shown]])
     return Step("x", 0, sentence, formula, _shape(run, 0), ("as given", "scaled"), names, values, 1, working)
 
@@ -173,16 +167,16 @@ def _aggregate(run: Run, trace: Trace, depth: int) -> Step:
         picked = total.indices if row >= len(shown) else shown[row : row + 1]
         lines = [total.written(), *_coefficient_origins(run, trace, picked)]
         if row < len(shown):
-            lines.append(
-                f"Its term is {Sum.of(layer.coefficients[picked], layer.support[picked, column]).written()}."
-            )
+            lines.append(f"Its term is {Sum.of(layer.coefficients[picked], layer.support[picked, column]).written()}.")
         return lines
 
     sentence = "The graph's one step: the node adds up its neighbours' rows and its own, each weighted by Â."
     if run.config.inputs == "features":
         sentence = "This network ignores the graph: Â is the identity, so the node keeps its own row."
     elif not run.config.self_loops:
-        sentence = "The node adds up its neighbours' rows, each weighted by Â. Without a self-loop, its own counts for 0."
+        sentence = (
+            "The node adds up its neighbours' rows, each weighted by Â. Without a self-loop, its own counts for 0."
+        )
     return Step(
         f"Σ Â·s{subscript(depth + 1)}",
         depth,
@@ -228,9 +222,7 @@ def _finish_layer(run: Run, trace: Trace, depth: int) -> Iterator[Step]:
 
         def working(row: int, column: int) -> list[str]:
             first, *middle, last = values[:, column]
-            return [
-                template.format(number(first), *(number(term, bracket=True) for term in middle), number(last))
-            ]
+            return [template.format(number(first), *(number(term, bracket=True) for term in middle), number(last))]
 
         columns = column_names(run, n)
         return Step(
@@ -265,9 +257,7 @@ def _finish_layer(run: Run, trace: Trace, depth: int) -> Iterator[Step]:
     if layer.residual:
         rows = {"this layer": layer.activated, "its input": layer.input, "result": layer.output}
         sentence = "The layer's input is added back, so that signals and gradients can pass it by."
-        yield step(
-            f"+h{subscript(depth)}", sentence, r"h_i \leftarrow h_i + h_i^{\text{in}}", rows, "{} + {} = {}"
-        )
+        yield step(f"+h{subscript(depth)}", sentence, r"h_i \leftarrow h_i + h_i^{\text{in}}", rows, "{} + {} = {}")
 
 
 def _outputs(run: Run, trace: Trace) -> Iterator[Step]:
@@ -283,15 +273,29 @@ def _outputs(run: Run, trace: Trace) -> Iterator[Step]:
         ]
 
     yield Step(
-        "log-softmax", depth, "One number is taken from every logit, so that their exponentials add up to 1.",
-        r"\log p_{ic} = z_{ic} - \ln \textstyle\sum_k e^{z_{ik}}", shape, ("logits", "log p"), classes,
-        np.array([logits, logs]), 1, log_working,
-    )  # fmt: skip
+        "log-softmax",
+        depth,
+        "One number is taken from every logit, so that their exponentials add up to 1.",
+        r"\log p_{ic} = z_{ic} - \ln \textstyle\sum_k e^{z_{ik}}",
+        shape,
+        ("logits", "log p"),
+        classes,
+        np.array([logits, logs]),
+        1,
+        log_working,
+    )
     yield Step(
-        "probabilities", depth, "The class with the highest probability is the prediction.",
-        r"p_{ic} = e^{\log p_{ic}}", shape, ("log p", "p"), classes, np.array([logs, trace.probabilities]), 1,
+        "probabilities",
+        depth,
+        "The class with the highest probability is the prediction.",
+        r"p_{ic} = e^{\log p_{ic}}",
+        shape,
+        ("log p", "p"),
+        classes,
+        np.array([logs, trace.probabilities]),
+        1,
         lambda row, column: [f"exp({number(logs[column])}) = {number(trace.probabilities[column])}"],
-    )  # fmt: skip
+    )
     if trace.loss is not None:
         loss, trains = trace.loss, run.graph.parts[trace.node] == 0
         sentence = "The loss is high where the true class gets a low probability. " + (
@@ -300,6 +304,14 @@ def _outputs(run: Run, trace: Trace) -> Iterator[Step]:
             else "This node is not in the training set, so its loss changes no weight."
         )
         yield Step(
-            "loss", depth, sentence, r"\ell_i = -\log p_{i,y_i}", "one number", ("loss",), (classes[label],),
-            np.array([[loss]]), 0, lambda row, column: [f"−ln({number(trace.probabilities[label])}) = {number(loss)}"],
-        )  # fmt: skip
+            "loss",
+            depth,
+            sentence,
+            r"\ell_i = -\log p_{i,y_i}",
+            "one number",
+            ("loss",),
+            (classes[label],),
+            np.array([[loss]]),
+            0,
+            lambda row, column: [f"−ln({number(trace.probabilities[label])}) = {number(loss)}"],
+        )

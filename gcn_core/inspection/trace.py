@@ -74,9 +74,7 @@ def learner_before(run: Run, epoch: int | None) -> Learner:
 
 
 @repeatable()
-def recorded_pass(
-    run: Run, field: Field, epoch: int | None, training: bool
-) -> tuple[Network, list[LayerPass]]:
+def recorded_pass(run: Run, field: Field, epoch: int | None, training: bool) -> tuple[Network, list[LayerPass]]:
     """The evaluation pass after an epoch's update, or the training pass that made it."""
     if training:
         learner = learner_before(run, epoch)

@@ -76,9 +76,7 @@ def _edited(graph: Graph, edit: SetEdge | Isolate | SetFeature) -> Graph:
         if not 0 <= edit.feature < graph.num_features:
             raise InputError(f"feature must be from 0 to {graph.num_features - 1}, not {edit.feature}.")
         if not abs(edit.value) < 1e30 or (edit.value < 0 and graph.scaling.by_row[edit.feature]):
-            raise InputError(
-                f"{graph.feature_names[edit.feature]} cannot be {edit.value}: it is out of range."
-            )
+            raise InputError(f"{graph.feature_names[edit.feature]} cannot be {edit.value}: it is out of range.")
         return replace(
             graph, features=_with_entries(graph.features, [graph.row(edit.node)], [edit.feature], edit.value)
         )

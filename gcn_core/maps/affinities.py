@@ -36,9 +36,7 @@ def nearest(points: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     width = -(-int(place.max() + 1) // 32) * 32
     blocks, members = np.full((leaves, points.shape[1], width), FAR), np.full((leaves, width), -1, np.int32)
     blocks[leaf, :, place], members[leaf, place] = points[order], order
-    low, high = (
-        np.ascontiguousarray(end.reduceat(points[order], starts[:-1]).T) for end in (np.minimum, np.maximum)
-    )
+    low, high = (np.ascontiguousarray(end.reduceat(points[order], starts[:-1]).T) for end in (np.minimum, np.maximum))
     neighbours, distances = np.empty((n, k), np.int32), np.empty((n, k), np.float32)
     _search(blocks, members, low, high, neighbours, distances)
     return neighbours, distances
@@ -46,9 +44,13 @@ def nearest(points: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def _search(
-    blocks: np.ndarray, members: np.ndarray, low: np.ndarray, high: np.ndarray, neighbours: np.ndarray,
+    blocks: np.ndarray,
+    members: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    neighbours: np.ndarray,
     distances: np.ndarray,
-) -> None:  # fmt: skip
+) -> None:
     """Visit the blocks from a point's own outwards, skipping those whose box is beyond its k-th best so far."""
     (leaves, axes, width), k = blocks.shape, neighbours.shape[1]
     gaps, squared = np.empty(leaves, np.float32), np.empty(width, np.float32)
@@ -89,8 +91,8 @@ def _search(
 
 @kernel
 def _keep_nearest(
-    found: np.ndarray, found_at: np.ndarray, count: int, fewest: int, most: int
-) -> tuple[int, float]:
+    found: np.ndarray, found_at: np.ndarray, count: np.uint64, fewest: int, most: int
+) -> tuple[np.uint64, np.float32]:
     """Bisect for a distance that keeps between `fewest` and `most`; counting vectorises where sorting cannot."""
     bits = found_at.view(np.int32)  # non-negative floats are ordered like their bits
     low, high = np.int32(-1), np.int32(0)
@@ -118,7 +120,7 @@ def _keep_nearest(
 
 
 @kernel
-def _calibrate(distances: np.ndarray, entropy: float) -> np.ndarray:
+def _calibrate(distances: np.ndarray, entropy: np.float32) -> np.ndarray:
     """A Gaussian over each row of squared distances, its width found by Newton's method to have this entropy."""
     f32, k = np.float32, distances.shape[1]
     weights, excess = np.empty_like(distances), np.empty(k, f32)
@@ -143,9 +145,7 @@ def _calibrate(distances: np.ndarray, entropy: float) -> np.ndarray:
                     square + weight * energy * energy,
                 )
             mean, square = mean / total, square / total
-            error = (
-                np.log(total) + mean - entropy
-            )  # its slope in log precision is minus the energy's variance
+            error = np.log(total) + mean - entropy  # its slope in log precision is minus the energy's variance
             if abs(error) < 1e-3:
                 break
             precision *= f32(np.exp(min(max(error / max(square - mean * mean, f32(1e-6)), -0.7), 0.7)))

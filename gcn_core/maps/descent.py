@@ -37,9 +37,17 @@ class Descent:
 
 @kernel
 def _descend(
-    y: np.ndarray, velocity: np.ndarray, gains: np.ndarray, order: np.ndarray, leaves: int,
-    starts: np.ndarray, columns: np.ndarray, p: np.ndarray, exaggerations: np.ndarray, momentum: float,
-) -> None:  # fmt: skip
+    y: np.ndarray,
+    velocity: np.ndarray,
+    gains: np.ndarray,
+    order: np.ndarray,
+    leaves: int,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    p: np.ndarray,
+    exaggerations: np.ndarray,
+    momentum: np.float32,
+) -> None:
     f32, n = np.float32, y.shape[1]
     pull, push = np.empty_like(y), np.empty_like(y)
     for step, exaggeration in enumerate(exaggerations):
@@ -52,18 +60,14 @@ def _descend(
             for i in range(n):
                 gradient = exaggeration * pull[axis, i] - normaliser * push[axis, i]
                 downhill = gradient * velocity[axis, i] < 0
-                gains[axis, i] = (
-                    gains[axis, i] + f32(0.2) if downhill else max(gains[axis, i] * f32(0.8), f32(0.01))
-                )
+                gains[axis, i] = gains[axis, i] + f32(0.2) if downhill else max(gains[axis, i] * f32(0.8), f32(0.01))
                 move = momentum * velocity[axis, i] - rate * gains[axis, i] * gradient
                 velocity[axis, i] = min(max(move, f32(-MAX_MOVE)), f32(MAX_MOVE))
                 y[axis, i] += velocity[axis, i]
 
 
 @kernel
-def _attraction(
-    y: np.ndarray, starts: np.ndarray, columns: np.ndarray, p: np.ndarray, pull: np.ndarray
-) -> None:
+def _attraction(y: np.ndarray, starts: np.ndarray, columns: np.ndarray, p: np.ndarray, pull: np.ndarray) -> None:
     """Σ_j p_ij w_ij (y_i − y_j), with w = 1 / (1 + distance²)."""
     f32, xs, ys = np.float32, y[0], y[1]
     for i in range(len(xs)):
@@ -95,9 +99,7 @@ def _repulsion(y: np.ndarray, order: np.ndarray, leaves: int, push: np.ndarray) 
                 cell *= 2
                 continue
             else:
-                for place in range(
-                    uint64((cell - leaves) * n // leaves), uint64((cell - leaves + 1) * n // leaves)
-                ):
+                for place in range(uint64((cell - leaves) * n // leaves), uint64((cell - leaves + 1) * n // leaves)):
                     xs[count], ys[count], masses[count] = y[0, order[place]], y[1, order[place]], 1
                     count += uint64(1)
             while cell & 1:  # on to the next cell that is not below this one
@@ -115,7 +117,7 @@ def _repulsion(y: np.ndarray, order: np.ndarray, leaves: int, push: np.ndarray) 
                 force = masses[j] * w * w
                 fx, fy, weight = fx + force * dx, fy + force * dy, weight + masses[j] * w
             push[0, i], push[1, i] = fx, fy
-            total += weight - 1  # less the point itself
+            total += float(weight) - 1  # less the point itself
     return max(total, 1e-6)
 
 

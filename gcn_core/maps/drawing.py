@@ -19,4 +19,6 @@ def draw_graph(adjacency: sp.csr_matrix) -> np.ndarray:
     p = outgoing + outgoing.T
     descent = Descent(start * 1e-2)
     descent.run(p / p.sum(), np.concatenate([np.full(100, 4.0), RELEASE.exaggerations]), 0.8)
-    return descent.positions
+    xy = descent.positions - np.median(descent.positions, axis=0)
+    radii = np.linalg.norm(xy, axis=1, keepdims=True)  # nothing holds on to isolated nodes, so they are fenced in
+    return xy * np.minimum(1, 1.3 * np.quantile(radii[np.diff(adjacency.indptr) > 0], 0.95) / np.maximum(radii, 1e-9))

@@ -16,10 +16,11 @@ from .tsne import GATHER, RELEASE, Phase, cold_start, neighbour_affinities
 # A finished t-SNE is too rigid to follow changing data: points stick behind other clusters. While the run moves,
 # exaggeration is held at 4, which keeps the layout fluid, and it is released when the run stands still.
 HOLD = Phase(np.full(20, 4.0), 0.8)
-HELD_REACH = 0.6  # of the perplexity: a held frame lasts a tenth of a second, and fewer neighbours cost less
+ROUGH_REACH = 0.6  # of the perplexity: a held frame lasts a tenth of a second, and fewer neighbours cost less
 NUDGE = Phase(np.ones(60), 0.8)
 QUICK_RELEASE = Phase(RELEASE.exaggerations[:150], RELEASE.momentum)
 REGROUP = Phase(np.full(80, GATHER.exaggerations[0]), GATHER.momentum)
+QUICK_REGROUP = Phase(REGROUP.exaggerations[:30], REGROUP.momentum)
 FOLLOWED = 32  # after this many held frames in a row, releasing is as good as a cold start
 FRAME_STEPS = [25, 35, 50, 80, 150, 220]  # a release changes fastest at first
 KEPT_BYTES = 8 * 2**20
@@ -64,15 +65,10 @@ class MapSeries:
         points = components(values)
         if frame := self._direct(epoch, values, points):
             return frame
-        start = self._last
-        if start and start.settled:  # at the size of a held layout it is fluid at once
-            start = replace(start, positions=start.positions * (2 / start.positions.std()))
-        *_, frame = self._descend(epoch, points, start, [HOLD], regroup=not start, reach=HELD_REACH)
-        return self._keep(replace(frame, held=1 + (self._last.held if self._last else 0)))
+        frame = self._rough(epoch, points, self._last, regroup=not self._last)
+        return self._keep(frame)
 
-    def settle(
-        self, epoch: int, values: np.ndarray | sp.csr_matrix, *, final: bool = True
-    ) -> Iterator[Frame]:
+    def settle(self, epoch: int, values: np.ndarray | sp.csr_matrix, *, final: bool = True) -> Iterator[Frame]:
         """Frames that end in a proper t-SNE of this epoch. One that is not `final` takes fewer steps."""
         points = components(values)
         if frame := self._direct(epoch, values, points):
@@ -80,20 +76,18 @@ class MapSeries:
             return
         starts = [*self._held.values(), *self._settled.values()]
         start = min(starts, key=lambda kept: abs(kept.epoch - epoch), default=None)
-        release = RELEASE if final else QUICK_RELEASE
-        if (
-            start is None
-            or abs(start.loosened_at - epoch) > 3 + epoch // 10
-            or (final and start.held < FOLLOWED)
-        ):
-            frames = self._descend(epoch, points, start, [release], regroup=True)
-        elif start.settled:
-            frames = (
-                replace(f, loosened_at=start.loosened_at)
-                for f in self._descend(epoch, points, start, [NUDGE])
+        far = start is None or abs(start.loosened_at - epoch) > 3 + epoch // 10
+        if final:
+            regroup = far or start is None or start.held < FOLLOWED
+            frames = self._descend(
+                epoch, points, start, [RELEASE] if regroup else [HOLD, RELEASE], REGROUP if regroup else None
             )
-        else:
-            frames = self._descend(epoch, points, start, [HOLD, release])
+        elif start and start.settled and not far:
+            frames = (replace(f, loosened_at=start.loosened_at) for f in self._descend(epoch, points, start, [NUDGE]))
+        else:  # someone is waiting at the slider, so a rough frame comes first
+            rough = self._rough(epoch, points, start, regroup=far)
+            yield rough
+            frames = self._descend(epoch, points, rough, [HOLD, HOLD, QUICK_RELEASE])
         frame = next(frames)
         for following in frames:
             self._last = frame
@@ -113,13 +107,21 @@ class MapSeries:
         self._last = Frame(epoch, "PCA", plane)
         return self._last
 
+    def _rough(self, epoch: int, points: np.ndarray, start: Frame | None, regroup: bool) -> Frame:
+        """A held frame, made quickly."""
+        if start and start.held < 6 and start.positions.std() > 3:
+            # A settled layout is large and rigid. Shrinking it over a few frames, which no one sees, loosens it.
+            start = replace(start, positions=0.7 * start.positions)
+        (frame,) = self._descend(epoch, points, start, [HOLD], QUICK_REGROUP if regroup else None, ROUGH_REACH)
+        return replace(frame, held=1 + start.held if start and not regroup else 1)
+
     def _descend(
         self,
         epoch: int,
         points: np.ndarray,
         start: Frame | None,
         phases: list[Phase],
-        regroup: bool = False,
+        regroup: Phase | None = None,
         reach: float = 1,
     ) -> Iterator[Frame]:
         p = neighbour_affinities(points, max(2, self._perplexity * reach), self._seed)
@@ -127,11 +129,11 @@ class MapSeries:
         # Shrunk to a speck, a layout keeps its broad arrangement but no longer traps any point.
         descent = Descent(positions * 1e-4 / positions.std() if regroup else positions)
         if regroup:
-            descent.run(p, *REGROUP)
+            descent.run(p, *regroup)
         for exaggerations, momentum in phases:
             for part in filter(len, np.split(exaggerations, FRAME_STEPS)):
                 descent.run(p, part, momentum)
-                positions = aligned(descent.positions, positions, mirror=regroup)
+                positions = aligned(descent.positions, positions, mirror=bool(regroup))
                 yield Frame(epoch, "t-SNE", positions, False, epoch)
 
     def _keep(self, frame: Frame) -> Frame:

@@ -46,8 +46,7 @@ def _narrowed(values: np.ndarray | sp.csr_matrix) -> np.ndarray:
 def aligned(positions: np.ndarray, previous: np.ndarray, *, mirror: bool = False) -> np.ndarray:
     """Centred, and turned (or mirrored, if allowed) to lie as nearly as possible on `previous`."""
     z, target = (
-        np.ascontiguousarray(xy - xy.mean(axis=0), np.float32).view(np.complex64)
-        for xy in (positions, previous)
+        np.ascontiguousarray(xy - xy.mean(axis=0), np.float32).view(np.complex64) for xy in (positions, previous)
     )
     z = max((z, z.conj()) if mirror else (z,), key=lambda candidate: abs((candidate.conj() * target).sum()))
     return (z * np.exp(1j * np.angle((z.conj() * target).sum()))).astype(np.complex64).view(np.float32)

@@ -27,9 +27,7 @@ def tsne(values: np.ndarray | sp.spmatrix, *, perplexity: float = 30, seed: int 
     """A map of the rows of `values`, (n, 2). Rows wider than 50 are first reduced to 50 principal components."""
     values = sp.csr_matrix(values) if sp.issparse(values) else np.asarray(values)
     if values.ndim != 2 or values.dtype.kind not in "biuf":
-        raise InputError(
-            f"tsne needs a table of numbers with a row per point, not {values.dtype} {values.shape}."
-        )
+        raise InputError(f"tsne needs a table of numbers with a row per point, not {values.dtype} {values.shape}.")
     if not isinstance(perplexity, numbers.Real) or not 1 <= float(perplexity) <= 1000:
         raise InputError(f"perplexity must be a number from 1 to 1000, not {perplexity!r}.")
     if not np.isfinite(values.data if sp.issparse(values) else values).all():

@@ -17,9 +17,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class Config(Settings):
-    hidden: int = setting(
-        16, "Hidden size", "How many numbers describe a node in each hidden layer.", low=1, high=1024
-    )
+    hidden: int = setting(16, "Hidden size", "How many numbers describe a node in each hidden layer.", low=1, high=1024)
     dropout: float = setting(
         0.5,
         "Dropout",
@@ -27,12 +25,8 @@ class Config(Settings):
         low=0,
         high=0.95,
     )
-    lr: float = setting(
-        0.01, "Learning rate", "About how far Adam moves a weight in one update.", low=1e-6, high=100
-    )
-    epochs: int = setting(
-        200, "Epochs", "How many updates to make. Each sees every training node.", low=1, high=10_000
-    )
+    lr: float = setting(0.01, "Learning rate", "About how far Adam moves a weight in one update.", low=1e-6, high=100)
+    epochs: int = setting(200, "Epochs", "How many updates to make. Each sees every training node.", low=1, high=10_000)
     seed: int = setting(0, "Seed", "Decides the first weights and the dropout masks.", low=0, high=2**32 - 1)
     weight_decay: float = setting(
         5e-4,
@@ -56,9 +50,11 @@ class Config(Settings):
         "Add each middle layer's input to its output. It needs three layers or more.",
     )
     activation: str = setting(
-        "relu", "Activation", "The function between layers. With none, the network is linear.",
+        "relu",
+        "Activation",
+        "The function between layers. With none, the network is linear.",
         choices=("relu", "tanh", "none"),
-    )  # fmt: skip
+    )
     inputs: str = setting(
         "both",
         "Learn from",

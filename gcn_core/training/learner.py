@@ -36,7 +36,7 @@ def score(logits: np.ndarray, labels: np.ndarray) -> Score:
 
 
 class Learner:
-    """A network and its optimiser, at some epoch. The parameters are views of one array, so a checkpoint is one copy."""
+    """A network and its optimiser, at some epoch. Its parameters are views of one array, for quick copying."""
 
     def __init__(self, task: Task, checkpoint: Checkpoint | None = None) -> None:
         config = task.config
@@ -61,7 +61,8 @@ class Learner:
     def _initialise(self) -> None:
         rng = np.random.default_rng(self.task.config.seed)
         for layer, slots in zip(self.network.layers, self._slots, strict=True):
-            bounds = initial_bounds(*layer.weight.shape, glorot=self.task.config.init == "glorot")
+            fan_in, fan_out = layer.weight.shape
+            bounds = initial_bounds(fan_in, fan_out, glorot=self.task.config.init == "glorot")
             for state, bound in zip(slots, bounds, strict=False):
                 state[0] = rng.uniform(-bound, bound, state.shape[1])
 

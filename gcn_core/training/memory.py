@@ -16,9 +16,7 @@ def memory_needed(graph: Graph, config: Config) -> int:
     """An upper estimate in bytes for training a run and looking at it."""
     state = 12 * parameter_count(graph, config)
     checkpoints = min(state * (config.epochs // 10 + 1), max(CHECKPOINT_BYTES, state) + state)
-    activations = (
-        4 * 10 * graph.num_nodes * sum(widths(graph, config)[1:])
-    )  # a layer's steps and their gradients
+    activations = 4 * 10 * graph.num_nodes * sum(widths(graph, config)[1:])  # a layer's steps and their gradients
     slices = 8 * 6 * (graph.features.nnz + (graph.adjacency.nnz + graph.num_nodes) * min(config.layers, 6))
     return int(4 * state + checkpoints + activations + slices)
 

@@ -15,7 +15,7 @@ from ..arithmetic import repeatable
 from ..data.graph import Graph
 from ..errors import InputError
 from .config import Config
-from .evaluation import Activations, activations, accuracy
+from .evaluation import Activations, accuracy, activations
 from .learner import Checkpoint, Learner
 from .task import Task, widths
 
@@ -35,9 +35,7 @@ class Run:
 
     task: Task
     config: Config
-    scores: (
-        np.ndarray
-    )  # epochs × COLUMNS; row e − 1 is the pass that made update e, and the validation after it
+    scores: np.ndarray  # epochs × COLUMNS; row e − 1 is the pass that made update e, and the validation after it
     checkpoints: tuple[Checkpoint, ...]  # in order, from epoch 0 to the last
     stop: str = ""  # "early" or "diverged", if it ended before config.epochs
 
@@ -72,9 +70,7 @@ class Run:
     def history(self) -> pd.DataFrame:
         import pandas as pd  # half a second that the app's first page does not need
 
-        return pd.DataFrame(
-            {"epoch": np.arange(1, self.epochs + 1)} | dict(zip(COLUMNS, self.scores.T, strict=True))
-        )
+        return pd.DataFrame({"epoch": np.arange(1, self.epochs + 1)} | dict(zip(COLUMNS, self.scores.T, strict=True)))
 
     @property
     def best_epoch(self) -> int | None:
@@ -132,8 +128,7 @@ class Run:
 
         config, (nfeat, *_, nclass) = self.config, widths(self.graph, self.config)
         options = {
-            name: getattr(config, name)
-            for name in ("layers", "bias", "activation", "input_dropout", "residual")
+            name: getattr(config, name) for name in ("layers", "bias", "activation", "input_dropout", "residual")
         }
         with torch.device("meta"):  # draws nothing from the caller's random numbers
             model = GCN(nfeat, config.hidden, nclass, config.dropout, **options)

@@ -69,9 +69,7 @@ class Trainer:
             if self.finished:
                 return
             training, validation = self._learner.update(), self._validate()
-            if not math.isfinite(training.loss) or (
-                len(self._val_labels) and not math.isfinite(validation.loss)
-            ):
+            if not math.isfinite(training.loss) or (len(self._val_labels) and not math.isfinite(validation.loss)):
                 self._stop = "diverged"
                 self._snapshot(self._checkpoints).wind(self._learner, self.epoch)  # undo the bad update
                 return
@@ -102,9 +100,7 @@ class Trainer:
         return self._snapshot(self._checkpoints + latest)
 
     def _snapshot(self, checkpoints: list[Checkpoint]) -> Run:
-        return Run(
-            self._task, self.config, np.array(self._rows).reshape(-1, 4), tuple(checkpoints), self._stop
-        )
+        return Run(self._task, self.config, np.array(self._rows).reshape(-1, 4), tuple(checkpoints), self._stop)
 
 
 def train(graph: Graph, config: Config | None = None, progress: Callable[[int], object] | None = None) -> Run:

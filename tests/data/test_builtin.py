@@ -49,9 +49,7 @@ def test_a_built_in_graph_needs_no_heavy_import():
         "import sys; from gcn_core.data import load; load('cora');"
         "print({'pandas', 'pyarrow', 'sklearn', 'networkx', 'torch'} & set(sys.modules))"
     )
-    run = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, cwd=Path(__file__).parents[2]
-    )
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=Path(__file__).parents[2])
     assert run.stdout.strip() == "set()", run.stderr
 
 

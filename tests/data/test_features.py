@@ -58,9 +58,7 @@ def test_age_and_income_beside_a_bag_of_words_stay_out_of_its_sum():
         [random.integers(18, 80, 50), random.integers(0, 2, 50) * random.integers(9000, 90000, 50)]
     )
     expected = np.hstack([normalize(words, "l1"), StandardScaler().fit_transform(person)])
-    np.testing.assert_allclose(
-        with_features(np.hstack([words, person])).scaled_features.toarray(), expected, atol=1e-5
-    )
+    np.testing.assert_allclose(with_features(np.hstack([words, person])).scaled_features.toarray(), expected, atol=1e-5)
 
 
 def test_wide_signed_data_stays_sparse():

@@ -66,9 +66,7 @@ def test_planetoid_puts_shuffled_test_nodes_in_their_rows(protocol):
         "ally": one_hot[:2],
         "ty": np.asfortranarray(one_hot[test]),
         "y": one_hot[:1],
-        "graph": defaultdict(
-            list, {np.int64(node): list(np.flatnonzero(ADJACENCY[node])) for node in range(4)}
-        ),
+        "graph": defaultdict(list, {np.int64(node): list(np.flatnonzero(ADJACENCY[node])) for node in range(4)}),
     }
     files = [File(f"ind.g.{piece}", pickle.dumps(value, protocol)) for piece, value in pieces.items()]
     graph = load(*files, File("ind.g.test.index", b"3\n2\n"))
@@ -88,9 +86,7 @@ def test_npz_of_sparse_matrices(prefixes):
 
 
 def test_npz_with_several_splits_uses_the_first():
-    masks = {
-        f"{part}_masks": np.eye(4, dtype=bool)[[row, 3]] for row, part in enumerate(("train", "val", "test"))
-    }
+    masks = {f"{part}_masks": np.eye(4, dtype=bool)[[row, 3]] for row, part in enumerate(("train", "val", "test"))}
     graph = load(npz(node_features=FEATURES, node_labels=LABELS, edges=EDGES, **masks))
     assert_is_the_path(graph)
     assert [rows.tolist() for rows in vars(graph.split).values()] == [[0], [1], [2]]
@@ -129,9 +125,7 @@ def test_a_pyg_data_object():
 
     x, mask = torch.tensor(FEATURES, requires_grad=True), torch.tensor([True, True, False, False])
     for features in (x, x.to_sparse()):
-        graph = load(
-            Data(features, torch.tensor(EDGES.T), y=torch.tensor(LABELS), train_mask=mask, test_mask=~mask)
-        )
+        graph = load(Data(features, torch.tensor(EDGES.T), y=torch.tensor(LABELS), train_mask=mask, test_mask=~mask))
         assert_is_the_path(graph)
         assert graph.split.test.tolist() == [2, 3]
 
@@ -155,9 +149,7 @@ def test_network_files_agree_with_networkx(tmp_path, suffix):
         ("friends",),
     )
     np.testing.assert_array_equal(graph.adjacency.toarray(), nx.to_numpy_array(club))
-    assert load(tmp_path / f"club.{suffix}", label_column="friends").num_classes == len(
-        {d for _, d in club.degree}
-    )
+    assert load(tmp_path / f"club.{suffix}", label_column="friends").num_classes == len({d for _, d in club.degree})
 
 
 def test_gml_may_repeat_edges_and_hold_accents():
@@ -170,9 +162,7 @@ def test_gml_may_repeat_edges_and_hold_accents():
 def test_graphml_neither_invents_nor_merges_nodes():
     def graphml(*nodes):
         text = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
-        text += (
-            '<key id="k" for="node" attr.name="class" attr.type="string"><default>x</default></key><graph>'
-        )
+        text += '<key id="k" for="node" attr.name="class" attr.type="string"><default>x</default></key><graph>'
         text += "".join(f'<node id="{node}"/>' for node in nodes)
         return File(
             "g.graphml",

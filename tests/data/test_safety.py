@@ -143,7 +143,5 @@ def test_any_edge_list_gives_the_dense_answer(tables, edges):
 @given(st.lists(st.text('aN0,;|#"=<é. ', min_size=1).map(str.strip).filter(bool), min_size=2, unique=True))
 def test_any_quoted_id_comes_back_as_typed(tables, ids):
     cells = ['"' + node_id.replace('"', '""') + '"' for node_id in ids]
-    graph = tables(
-        "id,label\n" + "".join(f"{cell},x\n" for cell in cells), f"source,target\n{cells[0]},{cells[1]}\n"
-    )
+    graph = tables("id,label\n" + "".join(f"{cell},x\n" for cell in cells), f"source,target\n{cells[0]},{cells[1]}\n")
     assert (graph.node_ids, graph.neighbours(0).tolist()) == (tuple(ids), [1])

@@ -88,9 +88,7 @@ def test_a_workbook_holds_both_tables():
 
 
 def test_data_frames_and_what_pandas_saves_of_them(tables):
-    nodes = pd.DataFrame(
-        {"id": ["007", "7", "NA", "d"], "label": ["x", "y", "x", None], "size": [1.5, -2, 1250.25, 4]}
-    )
+    nodes = pd.DataFrame({"id": ["007", "7", "NA", "d"], "label": ["x", "y", "x", None], "size": [1.5, -2, 1250.25, 4]})
     edges = pd.DataFrame({"source": ["007", "7"], "target": ["7", "NA"], "weight": [0.5, 2]})
     assert_is_the_sample(load(edges, nodes))
     assert_is_the_sample(load(nodes.set_index("id"), edges))

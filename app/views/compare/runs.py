@@ -34,17 +34,11 @@ def show(visitor: Visitor) -> None:
             True,
         )
     if not visitor.kept:
-        st.info(
-            "No finished runs yet. Train one, change a setting and train again: both will be listed here."
-        )
-        st.button(
-            "Go to Train", on_click=open_page, args=("train",), type="primary", help="Open the Train page."
-        )
+        st.info("No finished runs yet. Train one, change a setting and train again: both will be listed here.")
+        st.button("Go to Train", on_click=open_page, args=("train",), type="primary", help="Open the Train page.")
         return
     settings = {kept.number: kept.setup.values() for kept in visitor.kept}
-    differing = [
-        name for name in SETTINGS if len({str(values.get(name)) for values in settings.values()}) > 1
-    ]
+    differing = [name for name in SETTINGS if len({str(values.get(name)) for values in settings.values()}) > 1]
     names = {
         number: f"Run {number}"
         + short("".join(f" · {name} {values[name]}" for name in differing if name in values), 44)
@@ -69,9 +63,7 @@ def show(visitor: Visitor) -> None:
     if len(numbers) == 1:
         st.caption("Change a setting and train again to have a second run to compare.")
     if first.setup.data[::2] != second.setup.data[::2]:
-        st.info(
-            "These two runs are on different graphs, so their nodes cannot be compared. Choose two on one graph."
-        )
+        st.info("These two runs are on different graphs, so their nodes cannot be compared. Choose two on one graph.")
         return
     _maps(visitor, first, second, layer)
     _disagreements(visitor, first, second)
@@ -91,7 +83,7 @@ def _table(visitor: Visitor, differing: list[str]) -> None:
         | {"test": percent(kept.run.test_accuracy)}
         for kept in visitor.kept
     ]
-    st.dataframe(rows, hide_index=True, height="content")
+    st.dataframe(rows, hide_index=True, height="content", width="content")
     graph = visitor.kept[-1].run.graph
     baseline = visitor.ask("baseline", graph, lambda: map(label_propagation, [graph]))
 
@@ -101,8 +93,9 @@ def _table(visitor: Visitor, differing: list[str]) -> None:
             for nodes in (graph.split.val, graph.split.test)
         ]
         st.caption(
-            f"Only settings that differ are shown; the last {MAX_KEPT} runs are kept. As a baseline for the latest graph, "
-            f"label propagation, which learns nothing, scores {scores[0]} on validation and {scores[1]} on test."
+            f"Only settings that differ are shown; the last {MAX_KEPT} runs are kept. "
+            "As a baseline for the latest graph, label propagation, which learns nothing, "
+            f"scores {scores[0]} on validation and {scores[1]} on test."
         )
 
     live(note, lambda: baseline.busy, 0.3)
@@ -143,9 +136,7 @@ def _maps(visitor: Visitor, first: KeptRun, second: KeptRun, layer: str) -> None
 
     def draw() -> None:
         panels = job.latest or [Panel(title, message="Making the map…") for title in runs]
-        figure = maps_figure(
-            graph, mapped_nodes(graph.num_nodes), panels, revision=str(job.question), height=340
-        )
+        figure = maps_figure(graph, mapped_nodes(graph.num_nodes), panels, revision=str(job.question), height=340)
         figure["layout"]["dragmode"] = "zoom"
         chart("compared", figure, "The two runs' maps")
 
@@ -165,8 +156,6 @@ def _disagreements(visitor: Visitor, first: KeptRun, second: KeptRun) -> None:
     st.markdown(f"#### They disagree on {len(rows):,} of {graph.num_nodes:,} nodes")
     if len(rows):
         table = node_table(graph, right, rows[:MAX_LISTED]).drop(columns="confidence")
-        table.insert(
-            3, f"run {first.number}", [graph.class_names[c] for c in left.predictions[rows[:MAX_LISTED]]]
-        )
+        table.insert(3, f"run {first.number}", [graph.class_names[c] for c in left.predictions[rows[:MAX_LISTED]]])
         table = table.rename(columns={"prediction": f"run {second.number}"})
         node_list("disagreements", table, rows, lambda row: _open(visitor, second, row))

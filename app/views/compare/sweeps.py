@@ -44,9 +44,7 @@ def show(visitor: Visitor) -> None:
     sweep = job.sweep
     live(lambda: _results(job), lambda: job.busy, 0.4)
     if sweep.completed and not job.busy:
-        downloads.button(
-            "Every run as CSV", "sweep.csv", lambda: to_csv(sweep.runs), "A row for each value and seed."
-        )
+        downloads.button("Every run as CSV", "sweep.csv", lambda: to_csv(sweep.runs), "A row for each value and seed.")
 
 
 def _form(visitor: Visitor) -> None:
@@ -64,22 +62,25 @@ def _form(visitor: Visitor) -> None:
             ("And also", NOTHING, [NOTHING, *defaults]),
         ):
             name = choice(
-                st.selectbox, label, f"sweep {label}", default, options=[name for name in options if name not in typed],
-                format_func=lambda name: SETTINGS[name].label if name else "nothing else", width=170, help="The setting to sweep.",
-            )  # fmt: skip
+                st.selectbox,
+                label,
+                f"sweep {label}",
+                default,
+                options=[name for name in options if name not in typed],
+                format_func=lambda name: SETTINGS[name].label if name else "nothing else",
+                width=170,
+                help="The setting to sweep.",
+            )
             if name:
                 help = f"Separated by commas. Each is {SETTINGS[name].allowed}."
                 typed[name] = choice(st.text_input, "Values", f"values {name}", defaults[name], help=help)
         help = "How many times each value is trained."
-        seeds = choice(
-            st.number_input, "Seeds", "seeds", 10, min_value=1, max_value=100, width=120, help=help
-        )
+        seeds = choice(st.number_input, "Seeds", "seeds", 10, min_value=1, max_value=100, width=120, help=help)
 
         def start() -> None:
             # Read afresh: text that was typed just before the click arrives together with it.
             vary = {
-                name: parse_values(name, visitor.choices.get(f"values {name}", text))
-                for name, text in typed.items()
+                name: parse_values(name, visitor.choices.get(f"values {name}", text)) for name, text in typed.items()
             }
             sweep = Sweep.grid(visitor.setup, vary, visitor.choices.get("seeds", seeds))
             for _, trial in sweep.first_seed:
@@ -99,9 +100,7 @@ def progress(job: SweepJob) -> None:
         st.error(plain(job.error))
     elif not sweep.done:
         waiting = "; the server is busy, so this is taking turns with others" * POOL.crowded
-        st.progress(
-            sweep.completed / len(sweep.trials), f"{sweep.completed} of {len(sweep.trials)} runs{waiting}"
-        )
+        st.progress(sweep.completed / len(sweep.trials), f"{sweep.completed} of {len(sweep.trials)} runs{waiting}")
 
 
 def _results(job: SweepJob) -> None:
@@ -110,9 +109,7 @@ def _results(job: SweepJob) -> None:
         progress(job)
         if sweep.done:
             ended = (
-                f"Cancelled after {sweep.completed} of {len(sweep.trials)}"
-                if sweep.cancelled
-                else str(sweep.completed)
+                f"Cancelled after {sweep.completed} of {len(sweep.trials)}" if sweep.cancelled else str(sweep.completed)
             )
             st.caption(
                 f"{ended} runs on {plain(job.title)}. Points are means at the last epoch, ± one standard deviation."
@@ -124,9 +121,7 @@ def _results(job: SweepJob) -> None:
     if (table := sweep.summary).empty:
         return
     ranking = (
-        table[[*sweep.varied, "runs"]]
-        .astype(str)
-        .rename(columns={name: SETTINGS[name].label for name in sweep.varied})
+        table[[*sweep.varied, "runs"]].astype(str).rename(columns={name: SETTINGS[name].label for name in sweep.varied})
     )
     for column, title in (("val_accuracy", "validation"), ("test_accuracy", "test")):
         ranking[title] = [
@@ -141,4 +136,4 @@ def _results(job: SweepJob) -> None:
         if ranked
         else "Unranked: there are no validation nodes."
     )
-    st.dataframe(ranking, hide_index=True)
+    st.dataframe(ranking, hide_index=True, width="content")

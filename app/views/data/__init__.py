@@ -16,9 +16,7 @@ SIZES = (10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 200_000)
 def show() -> None:
     visitor = current()
     with st.container(key="views"):
-        view = segments(
-            "View", "data", ("This graph", "Load your own", "Make one up"), label_visibility="collapsed"
-        )
+        view = segments("View", "data", ("This graph", "Load your own", "Make one up"), label_visibility="collapsed")
     if view == "Load your own":
         upload.show(visitor)
         return
@@ -37,20 +35,17 @@ def _split(visitor: Visitor) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for name in ("split", *names[kind]):
             setting(name, width=165 if name == "split" else 140)
-        st.markdown(
-            f"**{len(split.train):,}** train · **{len(split.val):,}** validate · **{len(split.test):,}** test"
-        )
+        st.markdown(f"**{len(split.train):,}** train · **{len(split.val):,}** validate · **{len(split.test):,}** test")
 
 
 def _synthetic(visitor: Visitor) -> None:
     if not visitor.setup.is_synthetic:
         st.markdown(
-            "A synthetic graph lets you turn what real data fixes: how often linked nodes agree, and how noisy their features are."
+            "A synthetic graph lets you turn what real data fixes: "
+            "how often linked nodes agree, and how noisy their features are."
         )
         make = guarded(lambda: visitor.change({"graph": "synthetic"}))
-        st.button(
-            "Make a synthetic graph", on_click=make, type="primary", help="It replaces the graph below."
-        )
+        st.button("Make a synthetic graph", on_click=make, type="primary", help="It replaces the graph below.")
         return
     for column, name in zip(st.columns(6, gap="medium"), Synthetic.declared(), strict=True):
         with column:

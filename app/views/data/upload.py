@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -79,16 +80,24 @@ def show(visitor: Visitor) -> None:
                 upload.problem = str(error)
         upload.surveyed = dict(upload.options)
     if upload.problem:
-        st.error(plain(upload.problem))
+        st.error(_in_page_terms(upload.problem))
     if upload.found:
         _roles(upload, upload.found)
+        if upload.found.node_columns and not upload.found.roles["label_column"]:
+            st.info("Which column holds the class to predict? Choose it under Label.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if upload.problem or "encoding" in upload.options:
             bound(
-                st.selectbox, "Text encoding", "encoding", upload.options.get("encoding", "utf-8-sig"),
-                lambda name: upload.options.update(encoding=name), options=list(ENCODINGS), format_func=ENCODINGS.get,
-                width=200, help="How the file's letters were saved.",
-            )  # fmt: skip
+                st.selectbox,
+                "Text encoding",
+                "encoding",
+                upload.options.get("encoding", "utf-8-sig"),
+                lambda name: upload.options.update(encoding=name),
+                options=list(ENCODINGS),
+                format_func=ENCODINGS.get,
+                width=200,
+                help="How the file's letters were saved.",
+            )
         wanted = st.button(
             "Load the graph",
             type="primary",
@@ -102,6 +111,14 @@ def show(visitor: Visitor) -> None:
         st.dataframe({"node column": list(uses)[:500], "used as": list(uses.values())[:500]}, hide_index=True)
 
 
+def _in_page_terms(message: str) -> str:
+    """The library names its options; the page names its controls."""
+    controls = {option: title for option, (title, _) in ROLES.items()} | {"ignore_columns": "Leave out of the features"}
+    for option, title in controls.items():
+        message = message.replace(option, f"“{title}”")
+    return plain(message)
+
+
 def _examples() -> None:
     st.markdown(
         "The simplest form is two tables: one with a row for each node (`id`, `label`, and any features), and one with "
@@ -109,9 +126,7 @@ def _examples() -> None:
     )
     with st.container(horizontal=True):
         for path in sorted((ASSETS / "examples").glob("*.csv"), reverse=True):
-            downloads.button(
-                path.name, path.name, path.read_bytes, "Edit it in a spreadsheet, and upload it here."
-            )
+            downloads.button(path.name, path.name, path.read_bytes, "Edit it in a spreadsheet, and upload it here.")
 
 
 def _roles(upload: Upload, found: Survey) -> None:
@@ -121,15 +136,26 @@ def _roles(upload: Upload, found: Survey) -> None:
         value = upload.options.get(option, found.roles[option])
         with place:
             bound(
-                st.selectbox, title, f"role {option}", value, lambda name, option=option: upload.options.update({option: name}),
-                options=[""] * optional + list(columns), format_func=lambda name: name or "none",
-                placeholder="none" if optional or not columns else "choose…", disabled=not columns, help=help,
-            )  # fmt: skip
+                st.selectbox,
+                title,
+                f"role {option}",
+                value,
+                partial(upload.options.__setitem__, option),
+                options=[""] * optional + list(columns),
+                format_func=lambda name: name or "none",
+                placeholder="none" if optional or not columns else "choose…",
+                disabled=not columns,
+                help=help,
+            )
     bound(
-        st.multiselect, "Leave out of the features", "ignored", upload.options.get("ignore_columns", []),
-        lambda names: upload.options.update(ignore_columns=names), options=found.node_columns,
+        st.multiselect,
+        "Leave out of the features",
+        "ignored",
+        upload.options.get("ignore_columns", []),
+        lambda names: upload.options.update(ignore_columns=names),
+        options=found.node_columns,
         help="Columns that the network should not see.",
-    )  # fmt: skip
+    )
 
 
 def _load(visitor: Visitor, files: list[File], options: dict[str, Any]) -> None:
@@ -137,6 +163,9 @@ def _load(visitor: Visitor, files: list[File], options: dict[str, Any]) -> None:
     try:
         with _reading:
             graph = load(*files, **options, progress=bar.progress)
+    except InputError as error:
+        st.error(_in_page_terms(str(error)))
+        return
     finally:
         bar.empty()
     origin = load_expression(*(file.name for file in files), **options)

@@ -36,20 +36,18 @@ def show() -> None:
     run, node_id = moment.run, graph.node_ids[0] if visitor.node is None else visitor.node
 
     _finder(visitor, moment, node_id, moving)
+    with st.container():
+        transport.notices(visitor)
     with st.container(horizontal=True, vertical_alignment="center"):
         verdict = st.container()
-        hops = segments(
-            "Hops", "hops", (2, 1), format_func={1: "1 hop", 2: "2 hops"}.get, label_visibility="collapsed"
-        )
+        hops = segments("Hops", "hops", (2, 1), format_func={1: "1 hop", 2: "2 hops"}.get, label_visibility="collapsed")
         help = "Show the pass that made this epoch's update: the weights before it, with its dropout mask."
-        training = choice(
-            st.toggle, "Training pass", "training", False, help=help, disabled=moment.epoch == 0
-        )
+        training = choice(st.toggle, "Training pass", "training", False, help=help, disabled=moment.epoch == 0)
     trace = run.trace(node_id, moment.epoch, training=training and moment.epoch > 0)
     with verdict:
         _verdict(moment, trace)
 
-    left, right = st.columns([5, 6], gap="medium")
+    left, right = st.columns([6, 5], gap="small")
     names = ["Step by step", "Why this class", "What if", "Learning", *["Matrices"] * blackboard.fits(run)]
     with st.container(key="views"):
         chosen = segments("View", "tab", names, label_visibility="collapsed")
@@ -92,9 +90,7 @@ def _finder(visitor: Visitor, moment: Moment, node_id: str, moving: bool) -> Non
             "width": 170,
         }
         bound(st.text_input, "Node id", "node", node_id, search, **options)
-        st.button(
-            "Random", on_click=guarded(lambda: search(random.choice(graph.node_ids))), help="Pick any node."
-        )
+        st.button("Random", on_click=guarded(lambda: search(random.choice(graph.node_ids))), help="Pick any node.")
         help = "Find a node that teaches something."
         st.menu_button("Suggest", list(KINDS), key="suggestion", on_click=guarded(suggested), help=help)
         with st.container(key="timeline"):
@@ -119,18 +115,15 @@ def _verdict(moment: Moment, trace: Trace) -> None:
     )
     mark = "" if label < 0 else " ✓" if label == trace.prediction else " ✗"
     st.html(
-        f'<p class="gcn-line gcn-verdict">{(part + " node").strip().capitalize()} <b>{node}</b> · true: <b>{true}</b> · '
+        f'<p class="gcn-line gcn-verdict">'
+        f"{(part + ' node').strip().capitalize()} <b>{node}</b> · true: <b>{true}</b> · "
         f"predicted at epoch {moment.epoch}: <b>{guess} {trace.probabilities[trace.prediction]:.0%}{mark}</b></p>"
     )
 
 
-def _neighbourhood(
-    visitor: Visitor, moment: Moment, node: int, hops: int, contributions: np.ndarray | None
-) -> None:
+def _neighbourhood(visitor: Visitor, moment: Moment, node: int, hops: int, contributions: np.ndarray | None) -> None:
     graph = moment.run.graph
-    around = neighbourhood(
-        moment.run.task, node, hops, None if contributions is None else np.abs(contributions)
-    )
+    around = neighbourhood(moment.run.task, node, hops, None if contributions is None else np.abs(contributions))
 
     def walk(event: dict[str, Any]) -> None:
         if event.get("value") in range(graph.num_nodes):
@@ -138,14 +131,8 @@ def _neighbourhood(
 
     figure = neighbourhood_figure(graph, around, moment.seen, contributions, HEIGHT)
     chart("neighbourhood", figure, "The node's neighbourhood, with the weights of Â on its edges", walk)
-    if any(around.omitted):
-        counts = " and ".join(
-            f"{n:,} at {hop}" for n, hop in zip(around.omitted, ("one hop", "two hops"), strict=False) if n
-        )
-        st.caption(f"Left out, as they {'weigh' if contributions is None else 'contribute'} least: {counts}.")
-    else:
-        st.caption(
-            "Edges show Â's weights. Click a node to go there."
-            if len(around.nodes) > 1
-            else "It has no neighbours."
-        )
+    rings = zip(around.omitted, ("one hop", "two hops"), strict=False)
+    note = "Click a node to go there." if len(around.nodes) > 1 else "It has no neighbours."
+    if counts := " and ".join(f"{count:,} at {hop}" for count, hop in rings if count):
+        note = f"Left out, as they {'weigh' if contributions is None else 'add'} least: {counts}."
+    st.caption(f"Edges show Â; the self-loop is {around.weights[0]:.2g}. {note}")

@@ -41,18 +41,14 @@ def show(visitor: Visitor, moment: Moment, node_id: str) -> None:
 def _over_epochs(visitor: Visitor, moment: Moment, node_id: str) -> None:
     """The checkpoints' epochs show at once, and the replay of every epoch takes their place as it goes."""
     run, question = moment.run, (visitor.experiment.serial, moment.run.epochs, node_id)
-    job = visitor.ask(
-        "probabilities", question, lambda: probabilities_over(run, node_id, range(run.epochs + 1))
-    )
+    job = visitor.ask("probabilities", question, lambda: probabilities_over(run, node_id, range(run.epochs + 1)))
     wait_briefly(lambda: not job.busy, 0.03)
     ahead = [kept.epoch for kept in run.checkpoints if kept.epoch >= len(job.items)]
     sketch = dict(zip(ahead, probabilities_over(run, node_id, ahead), strict=True))
 
     def draw() -> None:
         known = dict(sorted((sketch | dict(enumerate(job.items[:]))).items()))
-        figure = probabilities_figure(
-            run.graph, np.array(list(known)), np.array(list(known.values())), moment.epoch
-        )
+        figure = probabilities_figure(run.graph, np.array(list(known)), np.array(list(known.values())), moment.epoch)
         chart("probabilities", figure, "The node's class probabilities at each epoch")
 
     live(draw, lambda: job.busy, slowest=0.3)
@@ -74,9 +70,7 @@ def _at_logits(moment: Moment, node_id: str, backward: Backward) -> None:
         )
         return
     reached = len(training_nodes_reached(moment.run, node_id))
-    st.markdown(
-        "**This node is not in the training set, so it adds no loss**, and the gradient at its logits is zero."
-    )
+    st.markdown("**This node is not in the training set, so it adds no loss**, and the gradient at its logits is zero.")
     st.markdown(
         f"It still shapes the weights: its features flow along the edges into the predictions of {reached:,} training "
         f"{'node' if reached == 1 else 'nodes'}, and the gradient flows back the same way."

@@ -24,14 +24,12 @@ def show(moment: Moment, training: bool) -> None:
 
 def draw(matrices: Sequence[NamedMatrix]) -> None:
     widest = max(len(matrix.columns) for matrix in matrices)
-    across = 1 if 8 < widest <= 16 else 3 if widest <= 4 else 2
+    across = 1 if 8 < widest <= 16 else 3 if widest <= 6 else 2
     for start in range(0, len(matrices), across):
         for place, (column, matrix) in enumerate(
             zip(st.columns(across), matrices[start : start + across], strict=False), start
         ):
             with column:
                 title = f"{matrix.name} · {'×'.join(map(str, matrix.values.shape))}"
-                figure = matrix_figure(
-                    matrix.values, matrix.rows, matrix.columns, title=title, room=16 // across
-                )
+                figure = matrix_figure(matrix.values, matrix.rows, matrix.columns, title=title, room=18 // across)
                 chart(f"matrix-{place}", figure, f"The matrix {matrix.name}")

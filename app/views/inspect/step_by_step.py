@@ -58,18 +58,23 @@ def show(visitor: Visitor, steps: list[Step]) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         if layers > 2:
             bound(
-                st.selectbox, "Layer", "layer", min(step.depth, layers - 1),
+                st.selectbox,
+                "Layer",
+                "layer",
+                min(step.depth, layers - 1),
                 lambda depth: _pick(visitor, next(step.name for step in steps if step.depth == depth)),
-                options=range(layers), format_func=lambda depth: f"Layer {depth + 1}", label_visibility="collapsed", width=120,
-            )  # fmt: skip
+                options=range(layers),
+                format_func=lambda depth: f"Layer {depth + 1}",
+                label_visibility="collapsed",
+                width=120,
+            )
         names = [shown.name for shown in _in_view(steps, index)]
         options = {"options": names, "required": True, "label_visibility": "collapsed"}
         bound(st.segmented_control, "Step", "step", step.name, lambda name: _pick(visitor, name), **options)
 
     first, *origins = step.working(row, column)
     where = html.escape(
-        ("unit " if step.columns[column].isdecimal() and step.depth < layers - 1 else "")
-        + short(step.columns[column])
+        ("unit " if step.columns[column].isdecimal() and step.depth < layers - 1 else "") + short(step.columns[column])
     )
     words, formula = st.columns([3, 2], vertical_alignment="center")
     words.markdown(step.sentence)

@@ -45,9 +45,7 @@ def show(visitor: Visitor, moment: Moment, node_id: str) -> None:
     if edits:
         others = len(changed) - (node in changed)
         own = "changes class" if node in changed else "keeps its class"
-        left.markdown(
-            f"**This node {own}, and {others:,} other {'node changes' if others == 1 else 'nodes change'}.**"
-        )
+        left.markdown(f"**This node {own}, and {others:,} other {'node changes' if others == 1 else 'nodes change'}.**")
     if len(changed):
         table = node_table(graph, after, changed[:MAX_LISTED])
         table.insert(3, "before", [graph.class_names[c] for c in before.predictions[changed[:MAX_LISTED]]])
@@ -123,14 +121,10 @@ def _editor(visitor: Visitor, moment: Moment, graph: Graph, node_id: str) -> Non
                 help="Before scaling.",
             )
         elif kind == "Silence a unit":
-            st.selectbox(
-                "Hidden unit", range(config.hidden), key="silenced", help="It is held at zero in every node."
-            )
+            st.selectbox("Hidden unit", range(config.hidden), key="silenced", help="It is held at zero in every node.")
         else:
             st.markdown("Cut all of this node's edges.")
-        st.button(
-            "Apply", on_click=guarded(apply), type="primary", disabled=bool(obstacle), help="Add this edit."
-        )
+        st.button("Apply", on_click=guarded(apply), type="primary", disabled=bool(obstacle), help="Add this edit.")
         undo = guarded(lambda: visitor.edits and visitor.edits.pop())
         st.button("Undo", on_click=undo, disabled=not visitor.edits, help="Take back the last edit.")
 

@@ -33,9 +33,15 @@ def _breakdown(moment: Moment, node_id: str) -> Explanation:
 
     def class_box(name: str, none: str, prefix: str) -> str | None:
         index = choice(
-            st.selectbox, name.title(), name, -1, options=range(-1, graph.num_classes), width=230,
-            format_func=lambda c: f"{prefix} {none if c < 0 else short(graph.class_names[c], 60)}", label_visibility="collapsed",
-        )  # fmt: skip
+            st.selectbox,
+            name.title(),
+            name,
+            -1,
+            options=range(-1, graph.num_classes),
+            width=230,
+            format_func=lambda c: f"{prefix} {none if c < 0 else short(graph.class_names[c], 60)}",
+            label_visibility="collapsed",
+        )
         return None if index < 0 else graph.class_names[index]
 
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -53,18 +59,12 @@ def _breakdown(moment: Moment, node_id: str) -> Explanation:
     figures = [
         largest_figure("By source node", graph.node_ids, found.by_node, {"biases": found.bias}),
         largest_figure("By input feature", run.task.feature_names, found.by_feature, {"biases": found.bias}),
-        *(
-            [largest_figure("By hidden unit", units, found.by_unit, {"last bias": found.output_bias})]
-            if units
-            else []
-        ),
+        *([largest_figure("By hidden unit", units, found.by_unit, {"last bias": found.output_bias})] if units else []),
     ]
     for index, (column, figure) in enumerate(zip(st.columns(3), figures, strict=False)):
         with column:
             chart(f"why-{index}", figure, "Contributions to the logit")
-    st.caption(
-        f"Orange speaks for {plain(short(found.target))}, and blue against. All of this is in evaluation mode."
-    )
+    st.caption(f"Orange speaks for {plain(short(found.target))}, and blue against. All of this is in evaluation mode.")
     return found
 
 
@@ -84,9 +84,7 @@ def _unit(moment: Moment, strongest: int) -> None:
         )
         profile = unit_profile(run, unit, moment.epoch)
         active = f"It is alive: not zero for {np.mean(profile.values != 0):.0%} of the nodes."
-        st.markdown(
-            "**It is dead:** zero for every node, so no gradient reaches it." if profile.dead else active
-        )
+        st.markdown("**It is dead:** zero for every node, so no gradient reaches it." if profile.dead else active)
     figures = (
         largest_figure("Strongest feature weights", run.task.feature_names, profile.feature_weights),
         largest_figure("Strongest nodes", graph.node_ids, profile.values),

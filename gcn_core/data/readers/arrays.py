@@ -51,9 +51,7 @@ def read_named_arrays(name: str, arrays: Mapping[str, Any]) -> Parts:
         features = Features(as_csr(found["features"], "the features"), _texts(found, "feature_names"))
     split = None
     if any(part in found for part in _SETS):
-        split = Split(
-            *(_rows(found.get(part, np.zeros(0, int)), len(classes.labels), part) for part in _SETS)
-        )
+        split = Split(*(_rows(found.get(part, np.zeros(0, int)), len(classes.labels), part) for part in _SETS))
         if np.ndim(found.get("train", 0)) == 2:
             notes.append("The data holds several splits, and the first is used.")
     if "edge_attr" in arrays and "weights" not in found:
@@ -97,9 +95,7 @@ def _edges(found: Mapping[str, Any], num_nodes: int, by_column: bool) -> Edges:
     if "adjacency" in found:
         adjacency = as_csr(found["adjacency"], "the adjacency")
         if adjacency.shape != (num_nodes, num_nodes):
-            raise InputError(
-                f"There are {num_nodes:,} labels, but the adjacency has the shape {adjacency.shape}."
-            )
+            raise InputError(f"There are {num_nodes:,} labels, but the adjacency has the shape {adjacency.shape}.")
         return Edges.from_matrix(adjacency)
     ends = found["edges"] if found["edges"].size else np.zeros((2, 0), int)
     if ends.ndim != 2 or 2 not in ends.shape:

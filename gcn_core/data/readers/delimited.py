@@ -104,17 +104,11 @@ def _blank_comments(text: str, separator: str) -> tuple[str, int]:
 def _tidy_spaced(text: str) -> str:
     text = text.replace("\xa0", " ")
     if "{" in text:  # NetworkX ends each edge with a dictionary of its attributes
-        text = re.sub(
-            r"(?m)\{(?:[^{}\n]*'weight': ([^,}\n]+))?[^{}\n]*\}$", lambda found: found[1] or "", text
-        )
+        text = re.sub(r"(?m)\{(?:[^{}\n]*'weight': ([^,}\n]+))?[^{}\n]*\}$", lambda found: found[1] or "", text)
     sample = _sample(text)
     width = _usual(_widths(sample, " "))[1]
     for line in sample[:10]:  # a title would be cut into cells like any other line, so it is quoted as one
-        if (
-            _widths([line], " ") == [width]
-            or re.fullmatch(r"[\d\s.]+", line)
-            or names.usual_names(line.split()) > 1
-        ):
+        if _widths([line], " ") == [width] or re.fullmatch(r"[\d\s.]+", line) or names.usual_names(line.split()) > 1:
             break
         text = text.replace(line, '"' + line.replace('"', "") + '"', 1)
     return text

@@ -42,9 +42,7 @@ def read_linqs(content: File, cites: File, encoding: str | None = None) -> Parts
         (np.concatenate(values), np.concatenate(columns), indptr), (len(node_ids), width), dtype=np.float64
     )
     features = Features(matrix, [f"word {index}" for index in range(width)])
-    return Parts(
-        content.path.stem, _citations(cites, encoding), Classes.from_text(labels), node_ids, features
-    )
+    return Parts(content.path.stem, _citations(cites, encoding), Classes.from_text(labels), node_ids, features)
 
 
 def _lines(file: File, encoding: str | None, limit: int) -> Iterator[tuple[str, str]]:

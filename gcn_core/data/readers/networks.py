@@ -34,9 +34,7 @@ def read_network(network: nx.Graph, name: str, nodes: Sequence[Any] | None = Non
     limits.check_count(name, len(network), limits.MAX_NODES, "nodes")
     limits.check_count(name, network.number_of_edges(), limits.MAX_EDGE_ROWS, "listed edges")
     nodes = list(network) if nodes is None else nodes
-    node_columns = _columns(
-        [network.nodes[node] for node in nodes], network.graph.get("node_default", {}), name
-    )
+    node_columns = _columns([network.nodes[node] for node in nodes], network.graph.get("node_default", {}), name)
     id_column = "id" if "id" not in node_columns else "node id"
     edges = list(network.edges(data=True))
     ends = {"source": cells_of(edge[0] for edge in edges), "target": cells_of(edge[1] for edge in edges)}
@@ -66,8 +64,7 @@ def _columns(records: list[dict[Any, Any]], defaults: Mapping[Any, Any], name: s
             with reading(f"The attribute {key} of {name}", "vectors of one length"):
                 matrix = np.array([[np.nan] * width if value is None else value for value in values], float)
             columns |= {
-                f"{key} {index}" if width > 1 else str(key): cells_of(matrix[:, index])
-                for index in range(width)
+                f"{key} {index}" if width > 1 else str(key): cells_of(matrix[:, index]) for index in range(width)
             }
         elif not any(isinstance(value, dict) for value in values):
             columns[str(key)] = cells_of(values)
@@ -92,9 +89,7 @@ def _declared_nodes(file: File) -> list[str]:
 def _parse_gml(file: File, encoding: str | None) -> nx.Graph:
     text = file.text(encoding)
     if not re.search(r"\bmultigraph\s+1", text):  # published files repeat edges, which NetworkX would refuse
-        text = re.sub(
-            r"\bgraph\s*\[", "graph [ multigraph 1 ", re.sub(r"\bmultigraph\s+0", "", text), count=1
-        )
+        text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", re.sub(r"\bmultigraph\s+0", "", text), count=1)
     network = nx.parse_gml(text, label=None)
     captions = nx.get_node_attributes(network, "label")
     if len(set(captions.values())) < len(network):

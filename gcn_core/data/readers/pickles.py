@@ -92,9 +92,7 @@ def build(record: Any, name: str) -> Any:
         return _array(record.args[1], record.args[0]).item()
     if (record.args[0] if record.kind == "_reconstructor" else record).kind.startswith("csr_"):
         data, indices, indptr = (build(record.state[part], name) for part in ("data", "indices", "indptr"))
-        rows, columns = (
-            build_int(size, name) for size in record.state.get("_shape") or record.state["shape"]
-        )
+        rows, columns = (build_int(size, name) for size in record.state.get("_shape") or record.state["shape"])
         return checked_csr(data, indices, indptr, (rows, columns), name)
     raise InputError(f"{name} holds neither an array, a sparse matrix nor a dictionary.")
 

@@ -35,9 +35,7 @@ def read_planetoid(name: str, files: Mapping[str, File]) -> Parts:
     with reading(files["test.index"].name, "a list of node numbers"):
         test = np.array([int(row) for row in files["test.index"].text().split()], np.int64)
     if not (len(y) <= len(ally) == allx.shape[0] and len(test) == len(ty) == tx.shape[0]):
-        raise InputError(
-            f"The ind.{name} files disagree on the number of nodes. Check that they belong together."
-        )
+        raise InputError(f"The ind.{name} files disagree on the number of nodes. Check that they belong together.")
 
     # CiteSeer's test index has gaps: nodes with edges, but neither features nor a label.
     rows = np.concatenate([np.arange(len(ally)), test])
@@ -74,7 +72,5 @@ def _edges(file: File) -> Edges:
         degrees = [len(targets) for targets in neighbours.values()]
         limits.check_count(file.name, sum(degrees), limits.MAX_EDGE_ROWS, "listed edges")
         sources = np.array([build_int(node, file.name) for node in neighbours], np.int64)
-        targets = np.fromiter(
-            (build_int(node, file.name) for row in neighbours.values() for node in row), np.int64
-        )
+        targets = np.fromiter((build_int(node, file.name) for row in neighbours.values() for node in row), np.int64)
     return Edges(np.stack([np.repeat(sources, degrees), targets]))

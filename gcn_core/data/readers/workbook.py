@@ -20,9 +20,7 @@ _EXCEL_ROWS = 2**20
 def read_workbook(file: File) -> list[Table]:
     with reading(file.name, "an Excel workbook"):
         with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
-            cells = sum(
-                part.data.count(b"</c>") for part in read_members(archive, file.name, limits.Allowance())
-            )
+            cells = sum(part.data.count(b"</c>") for part in read_members(archive, file.name, limits.Allowance()))
         limits.check_count(file.name, cells, limits.MAX_WORKBOOK_CELLS, "cells")
         tables, spanned = [], 0
         with closing(openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True)) as book:
@@ -37,7 +35,5 @@ def read_workbook(file: File) -> list[Table]:
                         file.name, spanned + len(rows) * width, limits.MAX_WORKBOOK_CELLS, "or more cells"
                     )
                 spanned += len(rows) * width
-                tables.append(
-                    Table.grid(f"{file.name} (sheet {sheet.title})", map(cells_of, zip_longest(*rows)))
-                )
+                tables.append(Table.grid(f"{file.name} (sheet {sheet.title})", map(cells_of, zip_longest(*rows))))
     return tables

@@ -75,9 +75,7 @@ def encode(table: Table, columns: list[str], classes: Classes | None, notes: lis
         else:
             changed = scaling.centre[index] != 0 or scaling.spread[index] != 1
             uses[owners[index]] += ", standardised" if changed else ", as it is"
-    return Encoded(
-        Features(matrix, [name for block in used.values() for name in block.names], scaling), uses, doubts
-    )
+    return Encoded(Features(matrix, [name for block in used.values() for name in block.names], scaling), uses, doubts)
 
 
 def _encode_column(table: Table, column: str, classes: Classes | None, notes: list[str]) -> _Block:
@@ -149,9 +147,7 @@ def _one_hot(column: str, categories: Classes, notes: list[str]) -> _Block:
     rows = np.flatnonzero(categories.labels != UNLABELLED)
     shape = (len(categories.labels), len(categories.names))
     if missing := shape[0] - len(rows):
-        notes.append(
-            f"Filled {counted(missing, 'missing value')} in {quoted(column)} with 0 for every category."
-        )
+        notes.append(f"Filled {counted(missing, 'missing value')} in {quoted(column)} with 0 for every category.")
     matrix = sp.csc_matrix((np.ones(len(rows)), (rows, categories.labels[rows])), shape)
     return _Block("category, one-hot", matrix, [f"{column} = {name}" for name in categories.names])
 

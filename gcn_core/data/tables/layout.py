@@ -52,23 +52,15 @@ def _without_title(table: Table) -> Table:
     top = [[cell for cell in table.row(index) if cell] for index in range(min(len(table), _TOP_ROWS))]
     usual = max(median_high(map(len, top)), 2)
     full = [index for index, row in enumerate(top) if len(row) >= usual or _all_numbers(row)]
-    named = [
-        index for index, row in enumerate(top[:10]) if names.usual_names(row) > 1 and len(row) >= usual - 1
-    ]
+    named = [index for index, row in enumerate(top[:10]) if names.usual_names(row) > 1 and len(row) >= usual - 1]
     # A header may lack its first name, as pandas and R write it.
-    indexed = [
-        index for index, row in enumerate(top) if len(row) == usual - 1 > 1 and not table.row(index)[0]
-    ]
+    indexed = [index for index, row in enumerate(top) if len(row) == usual - 1 > 1 and not table.row(index)[0]]
     start = named[0] if named else min(full + indexed, default=0)
     if start == 0:
         return table
     rest = table.keep(np.arange(len(table)) >= start)
-    rest = replace(
-        rest, columns={name: cells for name, cells in rest.columns.items() if is_filled(cells).any()}
-    )
-    return rest.noting(
-        f"Skipped {counted(start, 'line')} above the table in {table.name}: {quoted(' '.join(top[0]))}."
-    )
+    rest = replace(rest, columns={name: cells for name, cells in rest.columns.items() if is_filled(cells).any()})
+    return rest.noting(f"Skipped {counted(start, 'line')} above the table in {table.name}: {quoted(' '.join(top[0]))}.")
 
 
 def _all_numbers(row: list[str]) -> bool:
@@ -84,16 +76,12 @@ def _starts_with_header(table: Table, tables: Sequence[Table], chosen: list[str]
     # An id turns up again, further down or in another table. The name of a column does not.
     ids = pa.array([cell for cell in first[:2] if not re.fullmatch(PLAIN_NUMBER, cell)], pa.large_string())
     elsewhere = [cells[1:] for other in tables for cells in list(other.columns.values())[:2]]
-    return names.usual_names(first[:1]) > 0 or not any(
-        pc.any(pc.is_in(cells, ids)).as_py() for cells in elsewhere
-    )
+    return names.usual_names(first[:1]) > 0 or not any(pc.any(pc.is_in(cells, ids)).as_py() for cells in elsewhere)
 
 
 def _with_header(table: Table, tables: Sequence[Table], chosen: list[str]) -> Table:
     if not _starts_with_header(table, tables, chosen):
-        return table.noting(
-            f"{table.name} has no header, so its columns are called column 1, column 2 and so on."
-        )
+        return table.noting(f"{table.name} has no header, so its columns are called column 1, column 2 and so on.")
     header = table.row(0)
     is_header = np.ones(len(table), bool)  # files that were pasted together repeat it
     for name, cells in zip(header[:3], table.columns.values(), strict=False):
@@ -120,9 +108,7 @@ def _without_total(table: Table) -> Table:
         return table
     if len(last) == len(table.columns) or any(re.search(r"[^\W\d]", cell) for cell in last[1:]):
         return table
-    return table.keep(np.arange(len(table)) < len(table) - 1).noting(
-        f"{table.place(-1)} is a total, and was skipped."
-    )
+    return table.keep(np.arange(len(table)) < len(table) - 1).noting(f"{table.place(-1)} is a total, and was skipped.")
 
 
 def _edge_likeness(table: Table, options: Options) -> tuple[int, ...]:
@@ -131,9 +117,7 @@ def _edge_likeness(table: Table, options: Options) -> tuple[int, ...]:
     source = {names.plain(options.source_column)} if options.source_column else names.SOURCE
     target = {names.plain(options.target_column)} if options.target_column else names.TARGET
     has_ends = bool(names.among(columns, source) and names.among(columns, target))
-    has_label = bool(
-        names.among(columns, (names.LABEL - target) | {names.plain(options.label_column or "label")})
-    )
+    has_label = bool(names.among(columns, (names.LABEL - target) | {names.plain(options.label_column or "label")}))
     repeats = not all_differ(table.columns[columns[0]])
     name = re.split(r"[/\\]|\(sheet", table.name.lower())[-1]
     called = bool(re.search("edge|link|cites", name)) - bool(re.search("node|vert|label|feature", name))
@@ -157,11 +141,7 @@ def _joined(tables: list[Table], options: Options) -> Table:
                 f"{other.place(unused[0])} has the id {quoted(their_ids[unused[0]])}, which is repeated or "
                 f"is not in {joined.name}."
             )
-        added = {
-            name: cells.take(rows).fill_null("")
-            for name, cells in other.columns.items()
-            if name not in shared
-        }
+        added = {name: cells.take(rows).fill_null("") for name, cells in other.columns.items() if name not in shared}
         joined = replace(joined, columns=joined.columns | added, notes=joined.notes + other.notes)
         joined = joined.noting(f"Joined {other.name} to {joined.name} by {quoted(shared[0])}.")
     return joined

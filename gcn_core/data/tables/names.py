@@ -29,9 +29,7 @@ _NUMBERED = ("node{}", "id{}", "nodeid{}", "vertex{}")
 SOURCE = {form.format(word) for form in _ENDS for word in ("source", "src", "from", "start", "citing")}
 SOURCE |= {form.format(1) for form in _NUMBERED}
 TARGET = {
-    form.format(word)
-    for form in _ENDS
-    for word in ("target", "dst", "dest", "destination", "to", "end", "cited")
+    form.format(word) for form in _ENDS for word in ("target", "dst", "dest", "destination", "to", "end", "cited")
 }
 TARGET |= {form.format(2) for form in _NUMBERED}
 

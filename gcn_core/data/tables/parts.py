@@ -46,9 +46,7 @@ def table_parts(name: str, tables: Tables, options: Options) -> Parts:
     if encoded.doubts:
         raise InputError(encoded.doubts[0])
     split = None if options.split_column == "" else _split(nodes, roles.columns["split_column"])
-    return Parts(
-        name, _edges(roles, tables.directed, notes), classes, ids.to_pylist(), encoded.features, split, notes
-    )
+    return Parts(name, _edges(roles, tables.directed, notes), classes, ids.to_pylist(), encoded.features, split, notes)
 
 
 def _classes(roles: Roles, notes: list[str]) -> Classes | None:
@@ -63,9 +61,7 @@ def _classes(roles: Roles, notes: list[str]) -> Classes | None:
 
 def _features(roles: Roles, classes: Classes | None, notes: list[str]) -> Encoded:
     taken = roles.ignored | {roles.columns[role] for role in NODE_ROLES}
-    return encode(
-        roles.nodes, [column for column in roles.nodes.columns if column not in taken], classes, notes
-    )
+    return encode(roles.nodes, [column for column in roles.nodes.columns if column not in taken], classes, notes)
 
 
 def _split(nodes: Table, column: str | None) -> Split | None:

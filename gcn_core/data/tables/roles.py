@@ -23,17 +23,13 @@ class Roles:
         self.notes: list[str] = []
         self.doubts: list[str] = []
         self.columns: dict[str, str | None] = dict.fromkeys(NODE_ROLES + EDGE_ROLES)
-        self.ignored = {
-            find_column(name, "ignore_columns", self.nodes, self.edges) for name in options.ignore_columns
-        }
+        self.ignored = {find_column(name, "ignore_columns", self.nodes, self.edges) for name in options.ignore_columns}
         for role in self.columns:
             if name := getattr(options, role) or tables.known.get(role):
                 table = self._table(role)
                 column = find_column(name, role, table)
                 if column not in self._free(role) and column not in self.ignored:
-                    raise InputError(
-                        f"The column {quoted(column)} cannot be the {role} and have another role too."
-                    )
+                    raise InputError(f"The column {quoted(column)} cannot be the {role} and have another role too.")
                 self.columns[role] = column
 
         recognisers: dict[str, Callable[[], list[str]]] = {
@@ -55,9 +51,7 @@ class Roles:
     def _free(self, role: str) -> list[str]:
         """The columns of the role's table that have no role yet."""
         table = self._table(role)
-        taken = self.ignored | {
-            self.columns[other] for other in (NODE_ROLES if role in NODE_ROLES else EDGE_ROLES)
-        }
+        taken = self.ignored | {self.columns[other] for other in (NODE_ROLES if role in NODE_ROLES else EDGE_ROLES)}
         return [] if table is None else [column for column in table.columns if column not in taken]
 
     def _settle(self, role: str, table: Table, candidates: list[str]) -> None:
@@ -66,9 +60,7 @@ class Roles:
             self.columns[role] = candidates[0]
             obvious = {"source": names.SOURCE, "target": names.TARGET}.get(what, {what})
             if names.plain(candidates[0]) not in obvious:
-                self.notes.append(
-                    f"Took {quoted(candidates[0])} as the {what} column. Set {role} to change that."
-                )
+                self.notes.append(f"Took {quoted(candidates[0])} as the {what} column. Set {role} to change that.")
         elif candidates or role in _REQUIRED:
             choices = listed(candidates or self._free(role), 20)
             advice = f"Set {role} to one of {choices}." if choices else f"Add a column named {what}."
@@ -97,9 +89,7 @@ class Roles:
         """The column that the edges refer to. Its name decides only where they do not."""
         columns, free = self.nodes.columns, self._free("id_column")
         named = [name for name in free if names.sounds_like_id(name)] if self.nodes.has_header else free[:1]
-        ends = [
-            self.edges.columns[end] for role in EDGE_ROLES[:2] if self.edges and (end := self.columns[role])
-        ]
+        ends = [self.edges.columns[end] for role in EDGE_ROLES[:2] if self.edges and (end := self.columns[role])]
         if ends:
             mentioned = pa.concat_arrays(ends).unique()
             # An id column with a repeat is still the id column, and the repeat is reported later.
@@ -112,11 +102,7 @@ class Roles:
                 first, *tied = [name for name in winners if name in named] or winners
                 rivals = [name for name in tied if not columns[name].equals(columns[first])]
                 return [first, *rivals] if rivals else (names.among([first, *tied], {"id"}) or [first])[:1]
-        return (
-            names.among(free, {"id", "nodeid"})
-            or named
-            or [name for name in free[:1] if all_differ(columns[name])]
-        )
+        return names.among(free, {"id", "nodeid"}) or named or [name for name in free[:1] if all_differ(columns[name])]
 
     def _splits(self) -> list[str]:
         free = self._free("split_column")

@@ -30,13 +30,9 @@ class Table:
     def grid(cls, name: str, columns: Iterable[Cells], row_word: str = "Row", separator: str = "") -> Table:
         """Cells as they stand in a file, less the empty rows and columns. The header is not yet known."""
         columns = [cells for cells in columns if pc.any(pc.not_equal(cells, "")).as_py()]
-        filled = reduce(
-            np.logical_or, map(is_filled, columns), np.zeros(len(columns[0]) if columns else 0, bool)
-        )
+        filled = reduce(np.logical_or, map(is_filled, columns), np.zeros(len(columns[0]) if columns else 0, bool))
         named = {f"column {number}": cells for number, cells in enumerate(columns, 1)}
-        return cls(name, named, np.arange(len(filled)) + 1, row_word, separator, has_header=False).keep(
-            filled
-        )
+        return cls(name, named, np.arange(len(filled)) + 1, row_word, separator, has_header=False).keep(filled)
 
     def __len__(self) -> int:
         return len(self.numbers)

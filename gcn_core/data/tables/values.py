@@ -22,9 +22,7 @@ YES, NO = {"true", "yes"}, {"false", "no"}
 
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 PLAIN_NUMBER = rf"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+){_EXPONENT}"
-_DECIMAL_POINT = (
-    rf"{PLAIN_NUMBER}|[-+]?[1-9]\d{{0,2}}(?:,\d\d)*(?:,\d{{3}})+(?:\.\d*)?|[-+]?(?i:inf|infinity)"
-)
+_DECIMAL_POINT = rf"{PLAIN_NUMBER}|[-+]?[1-9]\d{{0,2}}(?:,\d\d)*(?:,\d{{3}})+(?:\.\d*)?|[-+]?(?i:inf|infinity)"
 _DECIMAL_COMMA = rf"[-+]?(?:\d+|[1-9]\d{{0,2}}(?:\.\d{{3}})+)(?:,\d+)?{_EXPONENT}|[-+]?,\d+"
 _DATE_IN_WORDS = r"\d{1,2}[-. ]+\pL{3,9}[-., ]+\d{2,4}|\pL{3,9}\.? \d{1,2},? \d{4}"
 _DATE = rf"(?:\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|{_DATE_IN_WORDS})(?:[T ,].*)?"
@@ -37,9 +35,7 @@ def read_numbers(table: Table, column: str) -> np.ndarray:
     if not (matches(top, r".*\..*").any() and matches(top, r"(?:-?[1-9]\d{0,2}(?:\.\d{3})*|0)?").all()):
         # No point here could be a thousands separator, so most columns need only a cast.
         try:
-            return (
-                pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
-            )
+            return pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
         except pa.ArrowInvalid:
             pass
     cells = _bare(cells)
@@ -67,9 +63,7 @@ def _bare(cells: Cells) -> Cells:
     cells = pc.replace_substring_regex(cells, r"^'|\pZ?[$€£¥%]\pZ?", "")
     grouped = pa.array(matches(cells, r"[-+]?\d{1,3}(?:[\pZ'’]\d{3})+(?:[.,]\d+)?"))
     cells = pc.if_else(grouped, pc.replace_substring_regex(cells, r"[\pZ'’]", ""), cells)
-    return pc.replace_substring_regex(
-        cells, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2"
-    )  # as accountants write
+    return pc.replace_substring_regex(cells, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")  # as accountants write
 
 
 def _cast(cells: Cells, pattern: str, rewritten: Cells) -> np.ndarray:
@@ -80,12 +74,8 @@ def _cast(cells: Cells, pattern: str, rewritten: Cells) -> np.ndarray:
 def _decimal_marks(table: Table, doubtful: Cells) -> set[str]:
     """What the other columns show the decimal mark to be. Failing that, a point, if that is likelier."""
     top = pa.concat_arrays([cells[:200] for cells in list(table.columns.values())[:200]])
-    shown = {
-        mark for mark in ".," if matches(top, rf"-?(?:0[{mark}]\d+|\d+[{mark}](?:\d\d?|\d{{4,}}))").any()
-    }
-    commas_likely = table.separator == ";" or (
-        table.separator not in (",", "") and matches(doubtful, ".*,.*").any()
-    )
+    shown = {mark for mark in ".," if matches(top, rf"-?(?:0[{mark}]\d+|\d+[{mark}](?:\d\d?|\d{{4,}}))").any()}
+    commas_likely = table.separator == ";" or (table.separator not in (",", "") and matches(doubtful, ".*,.*").any())
     return shown or (set() if commas_likely else {"."})
 
 
@@ -104,9 +94,7 @@ def read_dates(table: Table, column: str) -> np.ndarray | None:
         *(form for form in guesses if (form and not form.startswith("%Y")) or form == guesses[0]),
     ]
     readings = []
-    for form in filter(
-        None, [*forms, *short_years, "%d-%b-%y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"]
-    ):
+    for form in filter(None, [*forms, *short_years, "%d-%b-%y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"]):
         try:
             dates = pd.to_datetime(texts, format=form, utc=True)
         except (ValueError, re.error):

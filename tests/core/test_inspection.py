@@ -1,0 +1,215 @@
+import re
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gcn_core as gcn
+from gcn_core.inspection.blackboard import blackboard
+from gcn_core.inspection.explanation import unit_profile
+from gcn_core.inspection.learning import backward_pass, probabilities_over, training_nodes_reached
+from gcn_core.inspection.neighbourhood import neighbourhood
+from gcn_core.inspection.steps import steps
+from gcn_core.inspection.suggestions import suggest
+from gcn_core.inspection.what_if import Isolate, SetEdge, SetFeature, Silence, what_if
+from gcn_core.training.learner import Checkpoint
+from tests.reference import (
+    close,
+    configs,
+    dense_pass,
+    graphs,
+    masks_of,
+    training_loss,
+    with_counts,
+    with_gradients,
+)
+
+
+def test_the_worked_example():
+    logits = [-0.1928, 0.1723, 0.1689, -0.0516, 0.0387, -0.0276, -0.1027]
+    graph = with_counts(gcn.load(adjacency=np.zeros((30, 30)), labels=np.arange(30) % 7), np.ones((30, 1), np.float32))
+    run = gcn.train(graph, gcn.Config(hidden=1, epochs=1))
+    state = np.zeros((3, 16), np.float32)
+    state[0] = [0.0272, 0.2170, *[0] * 7, *logits]
+    run = replace(run, checkpoints=(Checkpoint(0, state), Checkpoint(1, state)))
+    first = run.trace("0").layers[0]
+    close([first.aggregate[0], first.biased[0], first.output[0]], [0.0272, 0.2442, 0.2442])
+    dropped = [run.trace(node, training=True).layers[1].dropped[0, 0] for node in graph.node_ids]
+    close(np.unique(dropped), [0, 0.4884])
+    close(
+        run.trace("0").log_probabilities,
+        [-2.1474, -1.7823, -1.7856, -2.0062, -1.9158, -1.9822, -2.0573],
+        1e-4,
+    )
+
+
+@given(graphs(), configs(), st.booleans())
+def test_a_trace_matches_the_dense_network(graph, config, training):
+    run = gcn.train(graph, config)
+    masks = masks_of(run, run.epochs) if training else None
+    logits, hidden = dense_pass(graph, config, run.weights(run.epochs - training), masks=masks)
+    for row, node in enumerate(graph.node_ids[:4]):
+        trace = run.trace(node, training=training)
+        close(trace.logits, logits[row], 1e-4)
+        if config.layers > 1:
+            close(trace.layers[-2].output, hidden[row], 1e-4)
+        for layer in trace.layers:
+            close(layer.support, layer.dropped @ layer.weight)
+            close(layer.aggregate, layer.messages.sum(0), 1e-4)
+
+
+@pytest.mark.parametrize("preset", ["tutorial", "paper"])
+def test_the_training_nodes_losses_average_to_the_historys(cora, preset):
+    run = gcn.train(cora, gcn.Config.preset(preset, epochs=40))
+    losses = [run.trace(cora.node_ids[row], 33, training=True).loss for row in cora.split.train]
+    close(np.mean(losses), run.history.set_index("epoch")["train_loss"][33])
+
+
+def evaluate(text):
+    text = re.sub(r" from [\d,]+ more terms", "", text).translate(str.maketrans("−×÷", "-*/"))
+    return eval(text, {"exp": np.exp, "ln": np.log, "tanh": np.tanh, "nothing": 0})
+
+
+@given(graphs(), configs(normalisation=st.sampled_from(["symmetric", "row"])), st.booleans())
+def test_every_written_sum_is_true_and_gives_its_cell(graph, config, training):
+    run = gcn.train(graph, config)
+    for step in steps(run, run.trace(graph.node_ids[0], training=training)):
+        for column in range(min(2, len(step.columns))):
+            left, right = step.working(step.result, column)[0].split(" = ")
+            close(evaluate(left), evaluate(right), 5e-3)
+            close(evaluate(right), step.values[step.result, column], 2e-4)
+
+
+def test_a_hubs_sum_has_a_remainder_and_shows_where_its_coefficients_come_from(cora_run):
+    step = next(step for step in steps(cora_run, cora_run.trace("35")) if step.name == "Σ Â·s₁")
+    written, *origins = step.working(step.result, 0)
+    assert "from 163 more terms" in written and "1 ÷ √(169 × " in origins[0]
+    close(evaluate(written.split(" = ")[0]), step.values[-1, 0], 5e-4)
+    close(step.values[:-1].sum(0), step.values[-1])
+
+
+@given(graphs(), configs(activation=st.sampled_from(["relu", "none"])), st.sampled_from([None, "0", "2"]))
+def test_contributions_add_up_to_the_logit(graph, config, against):
+    run = gcn.train(graph, config)
+    logits = dense_pass(graph, config, run.weights())[0][1]
+    found = run.explain(graph.node_ids[1], against=against)
+    close(found.logit, logits.max() - (logits[int(against)] if against else 0), 1e-4)
+    sums = [found.by_node.sum() + found.bias, found.by_feature.sum() + found.bias]
+    for total in sums + [found.by_unit.sum() + found.output_bias] * (config.layers > 1):
+        assert abs(total - found.logit) < 1e-4
+
+
+def test_contributions_are_autograds_gradient_times_input(cora_run):
+    x = torch.tensor(cora_run.task.features.toarray(), requires_grad=True)
+    adj, (first, second) = torch.tensor(cora_run.task.adjacency.toarray()), cora_run.model().layers
+    second(first(x, adj).relu(), adj)[0].max().backward()
+    found, shares = cora_run.explain("31336"), (x * x.grad).detach()
+    close(found.by_node, shares.sum(1))
+    close(found.by_feature, shares.sum(0))
+
+
+def test_what_cannot_be_inspected_says_why(cora, cora_run):
+    with pytest.raises(gcn.InputError, match="no node with the id 'nope'"):
+        cora_run.trace("nope")
+    with pytest.raises(gcn.InputError, match="untrained"):
+        cora_run.trace("35", 0, training=True)
+    with pytest.raises(gcn.InputError, match="tanh"):
+        gcn.train(cora, gcn.Config(activation="tanh", epochs=1)).explain("35")
+
+
+def test_a_unit_profile_matches_the_weights_and_activations(cora, cora_run):
+    hidden = cora_run.activations().hidden
+    profile = unit_profile(cora_run, 3)
+    close(profile.feature_weights, cora_run.weights()["layers.0.weight"][:, 3])
+    close(profile.class_means, [hidden[cora.labels == c, 3].mean() for c in range(7)])
+    dead = [unit_profile(cora_run, unit, 0).dead for unit in range(16)]
+    assert dead == (cora_run.activations(0).hidden.max(0) == 0).tolist() and any(dead) and not all(dead)
+
+
+@given(graphs(), configs(layers=st.integers(2, 3)), st.lists(st.tuples(*[st.integers(0, 3)] * 3), max_size=6))
+def test_stacked_edits_equal_a_full_pass_on_the_edited_graph_and_change_nothing(graph, config, moves):
+    run, ids = gcn.train(graph, config), graph.node_ids
+    before, adjacency, counts = run.activations().logits, graph.adjacency.toarray(), graph.features.toarray()
+    weights, edits = run.weights(), []
+    for kind, a, b in moves:
+        if kind == 0 and a != b:
+            adjacency[a, b] = adjacency[b, a] = weight = float(adjacency[a, b] == 0)
+            edits.append(SetEdge(ids[a], ids[b], weight))
+        elif kind == 1:
+            adjacency[a], adjacency[:, a] = 0, 0
+            edits.append(Isolate(ids[a]))
+        elif kind == 2:
+            counts[a, b] = a
+            edits.append(SetFeature(ids[a], b, a))
+        elif a < config.hidden:
+            weights[f"layers.{config.layers - 1}.weight"][a] = 0
+            edits.append(Silence(a))
+    close(what_if(run, edits).logits, dense_pass(graph, config, weights, adjacency=adjacency, counts=counts)[0])
+    assert np.array_equal(what_if(run, []).logits, before)
+
+
+def test_the_backward_view_matches_autograd_and_the_next_weights():
+    graph = gcn.load("karate")
+    run = gcn.train(graph, gcn.Config(epochs=20))
+    weights = with_gradients(run.weights(12))
+    logits, _ = dense_pass(graph, run.config, weights, masks=masks_of(run, 13))
+    logits.retain_grad()
+    training_loss(graph, logits).backward()
+    backward = backward_pass(run, 13)
+    close(backward.at_logits, logits.grad[graph.split.train.tolist()])
+    assert len(backward.parameters) == 4
+    for update in backward.parameters:
+        name = f"layers.{update.depth}.{update.kind}"
+        close(update.gradient, weights[name].grad)
+        close(update.before + update.update, run.weights(13)[name], 1e-7)
+
+
+def test_probabilities_over_epochs_match_each_epochs_activations(cora_run):
+    epochs = [0, 1, 2, 37, 200]
+    close(
+        list(probabilities_over(cora_run, "31336", epochs)),
+        [cora_run.activations(e).probabilities[0] for e in epochs],
+    )
+
+
+def test_reach_and_suggestions_agree_with_networkx(cora, cora_run):
+    network, train, seen = nx.from_scipy_sparse_array(cora.adjacency), set(range(140)), cora_run.activations()
+    within_two = set(nx.single_source_shortest_path_length(network, 600, 2))
+    assert set(training_nodes_reached(cora_run, cora.node_ids[600]).tolist()) == within_two & train
+    hops = nx.multi_source_dijkstra_path_length(network, train)
+    assert hops[suggest(cora_run, "Far from any labelled node")] == max(hops.values())
+    assert network.degree[suggest(cora_run, "A hub")] == 168
+    assert seen.confidence[suggest(cora_run, "Least sure")] == seen.confidence.min()
+    assert (
+        seen.confidence[suggest(cora_run, "Most confidently wrong")]
+        == seen.confidence[seen.predictions != cora.labels].max()
+    )
+    for kind, outcome in {
+        "Rescued by its neighbours": (False, True),
+        "Misled by its neighbours": (True, False),
+    }.items():
+        row = suggest(cora_run, kind)
+        alone = what_if(cora_run, [Isolate(cora.node_ids[row])]).predictions[row]
+        assert (alone == cora.labels[row], seen.predictions[row] == cora.labels[row]) == outcome
+
+
+def test_a_hub_of_ten_thousand_is_cut_down_and_what_is_left_out_is_counted():
+    edges = [(0, leaf) for leaf in range(1, 10_001)] + [(leaf, leaf + 10_000) for leaf in range(1, 101)]
+    run = gcn.train(gcn.load(edges=np.array(edges), labels=np.arange(10_101) % 2), gcn.Config(epochs=1))
+    around = neighbourhood(run.task, 0, 2)
+    assert len(around.nodes) < 50
+    assert (np.bincount(around.hops, minlength=3)[1:] + around.omitted).tolist() == [10_000, 100]
+    close(around.weights[1], (10_001 * 2) ** -0.5)
+
+
+def test_the_blackboard_multiplies_out():
+    board = {matrix.name: matrix.values for matrix in blackboard(gcn.train(gcn.load("toy")))}
+    root = np.linalg.inv(board["D"]) ** 0.5
+    close(board["Â"], root @ (board["A"] + np.eye(6)) @ root)
+    close(board["H₁"], np.maximum(board["Â"] @ board["X"] @ board["W₁"] + board["b₁"], 0))
+    odds = np.exp(board["Â"] @ board["H₁"] @ board["W₂"] + board["b₂"])
+    close(board["Probabilities"], odds / odds.sum(1, keepdims=True))

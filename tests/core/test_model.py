@@ -1,0 +1,137 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch_geometric.nn import GCNConv
+
+import gcn_core as gcn
+from gcn_core.dropout import SeededDropout
+from gcn_core.sparse import Sparse, normalise
+from tests.reference import close, configs, dense_pass, graphs, masks_of, training_loss, with_gradients
+
+pytestmark = pytest.mark.filterwarnings("ignore:Sparse (CSR|invariant)")
+
+
+def test_normalised_adjacency_of_a_path_matches_the_hand_calculation():
+    path = sp.csr_matrix(np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32))
+    side = 6**-0.5
+    close(normalise(path).toarray(), [[1 / 2, side, 0], [side, 1 / 3, side], [0, side, 1 / 2]])
+    close(normalise(path, "row").toarray(), [[1 / 2, 1 / 2, 0], [1 / 3, 1 / 3, 1 / 3], [0, 1 / 2, 1 / 2]])
+
+
+@given(
+    st.integers(0, 30),
+    st.integers(1, 30),
+    st.sampled_from([1, 7, 8, 9, 16, 17, 63, 64, 65, 130]),
+    st.integers(0, 99),
+)
+def test_the_sparse_product_and_its_transpose_match_numpy(rows, columns, width, seed):
+    rng = np.random.default_rng(seed)
+    matrix = (rng.standard_normal((rows, columns)) * (rng.random((rows, columns)) < 0.3)).astype(np.float32)
+    sparse, right = Sparse.of(sp.csr_matrix(matrix)), rng.standard_normal((columns, width), np.float32)
+    close(sparse @ right, matrix @ right)
+    close(sparse.T @ (matrix @ right), matrix.T @ matrix @ right)
+
+
+def test_a_product_of_the_wrong_shape_is_refused_before_the_kernel():
+    with pytest.raises(ValueError, match="mismatch"):
+        Sparse.of(sp.identity(5, format="csr")) @ np.ones((2, 16), np.float32)
+
+
+@given(graphs(), configs())
+def test_activations_match_a_dense_numpy_network(graph, config):
+    run = gcn.train(graph, config)
+    logits, hidden = dense_pass(graph, config, run.weights())
+    close(run.activations().logits, logits)
+    if config.layers > 1:
+        close(run.activations().hidden, hidden)
+
+
+@given(graphs(), configs())
+def test_gradients_on_the_receptive_field_match_autograd_on_the_whole_graph(graph, config):
+    run = gcn.train(graph, config)
+    weights = with_gradients(run.weights(run.epochs - 1))
+    loss = training_loss(graph, dense_pass(graph, config, weights, masks=masks_of(run, run.epochs))[0])
+    loss.backward()
+    score, gradients = run.learner(run.epochs - 1).gradients()
+    close(score.loss, loss.item())
+    for name, weight in weights.items():
+        _, depth, kind = name.split(".")
+        close(getattr(gradients[int(depth)], kind), weight.grad)
+
+
+def test_gradients_match_finite_differences_of_the_dense_numpy_network():
+    graph, config = gcn.load("toy"), gcn.Config(hidden=3, dropout=0, epochs=5)
+    run, train = gcn.train(graph, config), graph.split.train
+    weights = {name: values.astype(float) for name, values in run.weights().items()}
+
+    def loss():
+        logits = dense_pass(graph, config, weights)[0][train]
+        return np.mean(np.log(np.exp(logits).sum(1)) - logits[np.arange(len(train)), graph.labels[train]])
+
+    gradients = run.learner().gradients()[1]
+    for name, values in weights.items():
+        for index in np.ndindex(values.shape):
+            before = loss()
+            values[index] += 1e-7
+            close(getattr(gradients[int(name[7])], name[9:])[index], (loss() - before) / 1e-7)
+
+
+def test_logits_and_gradients_on_cora_match_pyg(cora):
+    run = gcn.train(cora, gcn.Config(dropout=0, epochs=30))
+    layers = GCNConv(1433, 16), GCNConv(16, 7)
+    for depth, layer in enumerate(layers):
+        layer.lin.weight.data = torch.tensor(run.weights()[f"layers.{depth}.weight"].T)
+        layer.bias.data = torch.tensor(run.weights()[f"layers.{depth}.bias"])
+    counts, edges = (
+        torch.tensor(cora.features.toarray()),
+        torch.tensor(np.array(cora.adjacency.nonzero())).long(),
+    )
+    logits = layers[1](layers[0](counts / counts.sum(1, keepdim=True), edges).relu(), edges)
+    training_loss(cora, logits).backward()
+    np.testing.assert_allclose(run.activations().logits, logits.detach(), rtol=0, atol=1e-5)
+    for ours, theirs in zip(run.learner().gradients()[1], layers, strict=True):
+        np.testing.assert_allclose(ours.weight, theirs.lin.weight.grad.T, rtol=0, atol=1e-6)
+        np.testing.assert_allclose(ours.bias, theirs.bias.grad, rtol=0, atol=1e-6)
+
+
+@given(graphs(), configs(), st.sampled_from(["clone", "to_sparse_coo", "to_sparse_csr"]))
+def test_the_torch_module_gives_the_runs_log_probabilities_from_any_layout(graph, config, layout):
+    run = gcn.train(graph, config)
+    x, adj = (getattr(torch.tensor(matrix.toarray()), layout)() for matrix in (run.task.features, run.task.adjacency))
+    model, expected = (
+        run.model(),
+        torch.log_softmax(torch.tensor(dense_pass(graph, config, run.weights())[0]), 1),
+    )
+    close(model(x, adj).detach(), expected)
+    model.train()(x, adj)[0, 0].backward()
+    assert all(parameter.grad is not None for parameter in model.parameters())
+
+
+def test_the_modules_have_the_documented_parameters_hooks_and_dropout():
+    torch.manual_seed(0)
+    model, seen = gcn.GCN(5, 16, 2, 0.5), []
+    shapes = {name: tuple(parameter.shape) for name, parameter in model.named_parameters()}
+    assert shapes == {
+        "layers.0.weight": (5, 16),
+        "layers.0.bias": (16,),
+        "layers.1.weight": (16, 2),
+        "layers.1.bias": (2,),
+    }
+    model.layers[0].register_forward_hook(lambda module, inputs, output: seen.append(output.shape))
+    x, adj = torch.rand(4, 5), torch.eye(4)
+    assert not torch.equal(model(x, adj), model(x, adj))
+    assert torch.equal(model.eval()(x, adj), model(x, adj))
+    assert seen[0] == (4, 16)
+    assert gcn.GraphConvolution(3, 2, bias=False).bias is None
+
+
+def test_dropout_masks_have_the_right_rate_and_are_independent():
+    nodes = np.arange(2000)
+    masks = [SeededDropout(seed, epoch, nodes).mask(depth, 0.3, 2000, 50) for seed, epoch, depth in np.ndindex(2, 2, 2)]
+    masks += [np.roll(masks[0], 1, axis) for axis in (0, 1)]
+    close(np.unique(masks), [0, 1 / 0.7])
+    close([np.mean(mask == 0) for mask in masks], [0.3] * len(masks), 0.006)
+    close(np.corrcoef([mask.ravel() for mask in masks]), np.eye(len(masks)), 0.015)

@@ -1,0 +1,136 @@
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import safetensors.numpy
+import safetensors.torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gcn_core as gcn
+from gcn_core import exports, runfile
+from gcn_core.data import File
+from gcn_core.experiments.setup import Setup
+from gcn_core.paths import ASSETS
+from gcn_core.training.learner import Learner
+from tests.reference import close, configs, graphs
+
+VERSION_1 = Path(__file__).parent.parent / "fixtures" / "version-1.gcnrun"
+
+
+@given(graphs(), configs())
+def test_a_saved_run_comes_back_whole(graph, config):
+    run = gcn.train(graph, config)
+    opened = gcn.load_run(File("a.gcnrun", runfile.run_to_bytes(run)))
+    assert (opened.config, opened.test_accuracy, opened.graph.node_ids) == (
+        config,
+        run.test_accuracy,
+        graph.node_ids,
+    )
+    assert opened.history.equals(run.history)
+    assert np.array_equal(opened.activations(run.epochs // 2).logits, run.activations(run.epochs // 2).logits)
+
+
+def test_a_version_1_file_opens_with_its_stored_numbers_and_no_training(monkeypatch):
+    monkeypatch.setattr(Learner, "update", None)  # stands for arithmetic that differs
+    run, stored = gcn.load_run(VERSION_1), np.load(VERSION_1)
+    assert (run.graph.name, run.epochs, run.config.hidden, run.config.seed) == ("Toy", 25, 4, 3)
+    assert np.array_equal(run.scores, stored["history"])
+    assert np.array_equal(run.weights()["layers.0.weight"].ravel(), stored["checkpoint_25"][0, :16])
+    close(np.mean([run.trace(node).loss for node in "BE"]), stored["history"][-1, 2])
+
+
+def test_replay_still_reproduces_what_version_1_stored():
+    run = gcn.load_run(VERSION_1)
+    learner = run.learner(19)
+    close(learner.update().loss, run.scores[19, 0])
+    close(learner.checkpoint().state, run.checkpoints[2].state)
+
+
+def altered(**changes):
+    arrays = dict(np.load(VERSION_1))
+    header = json.loads(arrays["run"].tobytes()) | changes.pop("header", {})
+    buffer = io.BytesIO()
+    np.savez(buffer, **arrays | {"run": np.frombuffer(json.dumps(header).encode(), np.uint8)} | changes)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (lambda: altered(header={"version": 2}), "version 2.*Upgrade"),
+        (lambda: VERSION_1.read_bytes()[:-100], "damaged"),
+        (lambda: b"", "damaged"),
+        (lambda: altered(history=np.zeros((3, 4))), "different epochs"),
+        (lambda: altered(checkpoint_10=np.zeros((3, 5))), "weights do not fit"),
+        (lambda: altered(checkpoint_10=np.array([print], object)), "checkpoint_10"),
+        (lambda: (ASSETS / "graphs" / "toy.npz").read_bytes(), "no run in it"),
+    ],
+)
+def test_a_damaged_or_newer_file_gets_a_clear_error(data, message):
+    with pytest.raises(gcn.InputError, match=message):
+        gcn.load_run(File("a.gcnrun", data()))
+
+
+@given(st.integers(0, 10**6), st.integers(1, 255))
+def test_a_changed_byte_is_refused_or_harmless(place, change):
+    data = bytearray(VERSION_1.read_bytes())
+    data[place % len(data)] ^= change
+    try:
+        opened = gcn.load_run(File("a.gcnrun", bytes(data)))
+    except gcn.InputError:
+        return
+    assert np.array_equal(opened.activations().logits, gcn.load_run(VERSION_1).activations().logits)
+
+
+def test_a_failed_save_leaves_the_earlier_file_and_no_litter(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    (path := tmp_path / "a.gcnrun").write_bytes(b"earlier")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(gcn.InputError, match="No space"):
+        gcn.load_run(VERSION_1).save(path)
+    assert path.read_bytes() == b"earlier" and list(tmp_path.iterdir()) == [path]
+
+
+def test_exports_keep_text_as_text():
+    ids = ["=1+1", "@x", "-5", "007", "+a", '张,"三']
+    graph = gcn.load(edges=np.array([[0, 1]]), labels=np.array([0, 1] * 3), node_ids=ids, class_names=["=A1", "<b>"])
+    seen = gcn.train(graph, gcn.Config(epochs=2)).activations()
+    table = pd.read_csv(io.BytesIO(exports.to_csv(exports.predictions(graph, seen))), dtype={"id": str})
+    assert table["id"].tolist() == ["'=1+1", "'@x", "-5", "007", "'+a", '张,"三']
+    assert set(table["true_class"]) == {"'=A1", "<b>"}
+    close(table[["p(=A1)", "p(<b>)"]], seen.probabilities)
+    places = exports.embeddings(graph, seen, np.array([1, 4]), {"hidden": np.array([[1.0, 2], [3, 4]])})
+    assert places["hidden_map_y"].fillna(0).tolist() == [0, 2, 0, 0, 4, 0]
+
+
+def test_exported_weights_load_into_the_torch_module(cora_run):
+    model = gcn.GCN(1433, 16, 7, 0.5)
+    model.load_state_dict(safetensors.torch.load(safetensors.numpy.save(cora_run.weights())))
+    assert np.array_equal(model.layers[1].weight.detach(), cora_run.weights()["layers.1.weight"])
+
+
+@pytest.mark.parametrize("source", ["cora", "synthetic", "files"])
+def test_the_exported_script_reproduces_the_run(source, tmp_path):
+    setup = Setup(source)
+    if source == "files":
+        names = [
+            shutil.copy(ASSETS / "examples" / f"{name}.csv", tmp_path / f"it's {name}.csv")
+            for name in ("nodes", "edges")
+        ]
+        setup = Setup(gcn.load(*names), origin=exports.load_expression(*(path.name for path in names)))
+    setup = setup.changed({"preset": "paper", "epochs": 15, "seed": 4, "labels_per_class": 2, "noise": 0.3})
+    (tmp_path / "reproduce.py").write_text(exports.script(setup), "utf-8")
+    environment = os.environ | {"PYTHONPATH": str(ASSETS.parent)}
+    output = subprocess.check_output([sys.executable, "reproduce.py"], cwd=tmp_path, env=environment, text=True)
+    run = gcn.train(setup.graph(), setup.config)
+    assert output == f"{run.history.tail()}\ntest accuracy: {run.test_accuracy}\n"
