@@ -48,6 +48,11 @@ BROWSERS = (
     r"C:\Program Files\Google\Chrome\Application\chrome.exe",
 )
 
+ON_SCREEN = """(plot, x, y) => {
+    const {xaxis, yaxis} = plot._fullLayout, box = plot.getBoundingClientRect()
+    return [box.x + xaxis._offset + xaxis.l2p(x), box.y + yaxis._offset + yaxis.l2p(y)]
+}"""
+
 
 @dataclass(frozen=True)
 class Server:
@@ -147,17 +152,24 @@ class Tab:
             polling=15,
         )
 
-    def place_on_map(self, trace: int = 0, point: int = 0) -> tuple[float, float]:
-        """Where on the screen one of the left map's points is."""
-        x, y = self.chart("maps").evaluate(
-            """(plot, [trace, point]) => {
-                const {xaxis, yaxis} = plot._fullLayout, {x, y} = plot._fullData[trace]
-                const box = plot.getBoundingClientRect()
-                return [box.x + xaxis._offset + xaxis.l2p(x[point]), box.y + yaxis._offset + yaxis.l2p(y[point])]
-            }""",
-            [trace, point],
-        )
+    def place_on_map(self, trace: int = 0) -> tuple[float, float]:
+        """Where on the screen the first point of one of the left map's classes is."""
+        script = f"(plot, i) => ({ON_SCREEN})(plot, plot._fullData[i].x[0], plot._fullData[i].y[0])"
+        x, y = self.chart("maps").evaluate(script, trace)
         return x, y
+
+    def place_in_grid(self, name: str, row: int, column: int) -> tuple[float, float]:
+        self.settle()
+        self.chart(name).scroll_into_view_if_needed()
+        x, y = self.chart(name).evaluate(f"(plot, [y, x]) => ({ON_SCREEN})(plot, x, y)", [row, column])
+        return x, y
+
+    def drag(self, path: Sequence[tuple[float, float]]) -> None:
+        self.point_at(*path[0])
+        self.page.mouse.down()
+        for place in path[1:]:
+            self.page.mouse.move(*place, steps=5)
+        self.page.mouse.up()
 
     def point_at(self, x: float, y: float) -> None:
         self.page.mouse.move(x, y, steps=3)

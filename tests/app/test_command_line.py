@@ -1,0 +1,82 @@
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import sysconfig
+import zipfile
+
+import pandas as pd
+import psutil
+import pytest
+
+import gcn_core as gcn
+from app.cli import main
+from benchmarks.driver import ROOT, serving
+from benchmarks.student import visiting
+from gcn_core.paths import ASSETS
+
+
+def answer(capsys, *arguments):
+    main([*map(str, arguments), "--json"])
+    return json.loads(capsys.readouterr().out)
+
+
+def test_train_gives_the_librarys_run_and_can_save_it(capsys, cora, tmp_path):
+    report = answer(capsys, "train", "cora", "--preset", "paper", "--seed", 3, "--save", tmp_path / "a.gcnrun")
+    assert report["test_accuracy"] == gcn.train(cora, gcn.Config.preset("paper", seed=3)).test_accuracy
+    assert gcn.load_run(tmp_path / "a.gcnrun").test_accuracy == report["test_accuracy"]
+
+
+def test_train_shows_a_progress_bar_and_a_summary(capsys, cora_run):
+    main(["train", "cora"])
+    output = capsys.readouterr()
+    assert "200/200" in output.err and f"test {cora_run.test_accuracy:.1%}" in output.out
+
+
+def test_a_score_that_does_not_exist_is_null(capsys):
+    assert answer(capsys, "train", "karate", "--train-percent", 50, "--val-percent", 50)["test_accuracy"] is None
+
+
+def test_info_counts_the_example_pair(capsys):
+    report, tables = answer(capsys, "info", ASSETS / "examples"), [pd.read_csv(ASSETS / "examples" / f"{name}.csv") for name in ("nodes", "edges")]
+    assert [report["num_nodes"], report["num_edges"]] == list(map(len, tables))
+    assert report["num_classes"] == tables[0]["label"].nunique() and report["num_features"] and "notes" in report
+
+
+def test_sweep_writes_every_run(capsys, tmp_path):
+    report = answer(capsys, "sweep", "toy", "--vary", "hidden=2,4", "--vary", "bias=on,off", "--seeds", 2, "--csv", tmp_path / "a.csv")
+    assert len(report["summary"]) == 4 and len(pd.read_csv(tmp_path / "a.csv")) == 8
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [("train cora --hidden 0", "1 to 1024"), ("info nowhere.csv", "nowhere.csv"), ("--address 0.0.0.0", "--classroom"), ("trian cora", "invalid choice")],
+)
+def test_a_mistake_gets_a_message_and_status_2(capsys, arguments, message):
+    with pytest.raises(SystemExit, match="2"):
+        main(arguments.split())
+    assert message in capsys.readouterr().err
+
+
+def test_the_wheel_works_outside_the_checkout_with_safe_defaults_and_no_generic_names(tmp_path):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    names = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
+    assert {name for name in names if not name.endswith(".dist-info")} == {"gcn_core", "gcn_explorer"}
+    site = tmp_path / "site"
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-index", "--target", site, wheel], check=True)
+    command = next(site.glob(f"*/gcn-explorer{sysconfig.get_config_var('EXE')}"))
+    output = subprocess.check_output([command, "train", "cora", "--json"], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)})
+    assert json.loads(output)["test_accuracy"] > 0.78
+
+    async def first_page(port):
+        async with visiting(port, "") as student:
+            await student.act(page="lessons", expect="Six papers")
+            return student.errors
+
+    with serving([command, "--no-browser", "--port"], tmp_path, PYTHONPATH=str(site)) as server:
+        process = psutil.Process(server.pid)
+        sockets = [socket for each in (process, *process.children(True)) for socket in each.net_connections()]
+        assert {socket.laddr.ip for socket in sockets if socket.status == "LISTEN"} == {"127.0.0.1"}
+        assert asyncio.run(first_page(server.port)) == []

@@ -1,0 +1,114 @@
+"""Every page and view, on awkward graphs and networks, without a browser. Each figure goes through Plotly's checks."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import plotly.graph_objects as go
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import gcn_core as gcn
+from app.visitor import Visitor
+from gcn_core.experiments.setup import Setup
+from gcn_core.training.trainer import Trainer
+from tests.app.waiting import finish
+
+
+def own(nodes, classes, edges, **arrays):
+    return Setup(gcn.load(edges=np.array(edges, int).reshape(-1, 2), labels=np.arange(nodes) % classes, **arrays))
+
+
+NAMES = ["<img src=x>" + "long " * 60, "**$\\frac{1}{2}$**", "=1+1", "图神经网络"]
+SETUPS = {
+    "toy": Setup("toy"),
+    "two nodes": own(2, 2, [(0, 1)]),
+    "no edges": own(9, 3, []),
+    "one class": own(9, 1, [(0, 1), (1, 2)]),
+    "100 classes": Setup("synthetic").changed({"nodes": 400, "classes": 100}),
+    "no validation": Setup("karate").changed({"train_percent": 50, "val_percent": 0}),
+    "no test": Setup("karate").changed({"train_percent": 50, "val_percent": 50}),
+    "odd names": own(4, 4, [(0, 1), (0, 2)], node_ids=NAMES, class_names=NAMES, features=np.eye(4) - 0.5, feature_names=NAMES),
+    "one layer": Setup("karate").changed({"layers": 1}),
+    "one unit": Setup("karate").changed({"hidden": 1}),
+    "deep tanh": Setup("toy").changed({"layers": 16, "residual": True, "activation": "tanh", "preset": "paper"}),
+    "mlp": Setup("toy").changed({"inputs": "features", "activation": "none", "hidden": 2}),
+    "graph alone": Setup("toy").changed({"inputs": "graph", "self_loops": False, "normalisation": "row"}),
+    "diverged": Setup("karate").changed({"layers": 16, "normalisation": "none", "activation": "none", "lr": 100.0}),
+}
+VIEWS = [
+    ("train", {"colouring": "Errors", "mark": True}),
+    ("train", {"colouring": "Hidden unit", "left": "input", "method": "PCA"}),
+    *[("inspect", {"tab": tab, "training": True}) for tab in ("Step by step", "Why this class", "What if", "Learning", "Matrices")],
+    ("compare", {}),
+    ("data", {}),
+]
+
+
+def show(page):
+    from importlib import import_module
+
+    from app.views import frame
+
+    frame.around(page.title(), import_module(f"app.views.{page}").show)
+
+
+def opened(page, visitor):
+    test = AppTest.from_function(show, args=(page,), default_timeout=60)
+    test.session_state["visitor"] = visitor
+    test.run()
+    finish(visitor)
+    test.run()
+    assert not test.exception
+    assert not any(job.error for job in visitor.jobs())
+    return test
+
+
+def figures(test):
+    def refuse(constant):
+        raise AssertionError(f"{constant} is not JSON")
+
+    messages = [element.proto.bytes.split(b"\n") for element in test.get("bidi_component") if element.proto.bytes]
+    return {json.loads(options)["name"]: json.loads(figure, parse_constant=refuse) for options, figure in messages}
+
+
+@pytest.mark.parametrize("name", SETUPS)
+def test_every_view_works_or_says_why_not(name):
+    visitor, setup = Visitor(), SETUPS[name].changed({"epochs": 12})
+    visitor.start(setup, gcn.train(setup.graph(), setup.config))
+    for page, choices in VIEWS:
+        visitor.choices |= choices
+        test = opened(page, visitor)
+        assert figures(test), (page, choices)
+        assert [error.value for error in test.error if "diverged" not in error.value] == []
+        for figure in figures(test).values():
+            go.Figure(figure)
+            assert "<img" not in json.dumps(figure)
+        assert not any("<img" in element.proto.body for element in test.get("html"))
+
+
+def test_a_view_that_does_not_apply_says_why():
+    visitor, setup = Visitor(), SETUPS["deep tanh"]
+    visitor.start(setup, Trainer(setup.graph(), setup.config).run)
+    visitor.choices["tab"] = "Why this class"
+    assert "tanh is curved" in opened("inspect", visitor).info[0].value
+    visitor.start(SETUPS["one layer"])
+    assert "no hidden layer" in json.dumps(figures(opened("train", visitor))["maps"])
+
+
+def test_the_page_says_when_the_settings_no_longer_match_the_run(cora_run):
+    visitor = Visitor()
+    visitor.start(Setup(), cora_run)
+    test = opened("train", visitor)
+    assert not test.warning
+    next(box for box in test.number_input if box.label == "Hidden size").set_value(8).run()
+    assert "hidden size 16" in test.warning[0].value
+    assert visitor.setup.config == replace(cora_run.config, hidden=8)
+
+
+def test_a_bad_link_is_reported_and_its_good_values_are_kept():
+    test = AppTest.from_file("../../app/main.py", default_timeout=120)
+    test.query_params.update(graph="karate", hidden="lots", seed="5", node="nobody", epoch="-1")
+    test.run()
+    assert test.session_state["visitor"].setup == Setup("karate").changed({"seed": 5})
+    assert all(words in test.error[0].value for words in ("hidden must be", "nobody", "epoch must be"))

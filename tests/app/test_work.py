@@ -1,0 +1,106 @@
+"""The pool, playback and a visitor's state."""
+
+import time
+from itertools import count
+
+import numpy as np
+import pytest
+
+import gcn_core as gcn
+from app import door
+from app.visitor import MAX_KEPT, Visitor
+from app.work.jobs import SweepJob
+from app.work.pool import POOL
+from gcn_core.experiments.sweep import Sweep
+from tests.app.waiting import finish, wait_until
+
+
+def visitor_on(graph="karate", **changes):
+    visitor = Visitor()
+    visitor.change({"graph": graph} | changes)
+    visitor.experiment.playback.set_speed("Max")
+    return visitor
+
+
+def trained(visitor):
+    visitor.experiment.playback.play(visitor.setup.config.epochs)
+    finish(visitor)
+    return visitor.experiment.playback.run
+
+
+def test_pausing_stepping_seeking_and_going_further_give_the_run_made_in_one_go():
+    visitor = visitor_on(epochs=60)
+    playback = visitor.experiment.playback
+    playback.set_speed("Slow")
+    playback.play(60)
+    POOL.serve(visitor)
+    wait_until(lambda: playback.moment.epoch >= 1)
+    playback.pause()
+    finish(visitor)
+    paused_at = playback.moment.epoch
+    playback.step()
+    playback.step()
+    finish(visitor)
+    assert playback.moment.epoch == paused_at + 2 < 60
+    playback.seek(1)
+    playback.set_speed("Max")
+    trained(visitor)
+    visitor.change({"epochs": 90})
+    assert not visitor.mismatch
+    assert np.array_equal(trained(visitor).scores, gcn.train(gcn.load("karate"), gcn.Config(epochs=90)).scores)
+
+
+def test_maps_end_on_the_epoch_on_screen_with_that_epochs_predictions():
+    visitor = visitor_on()
+    maps = visitor.experiment.watch(["hidden", "logits"])
+    run = trained(visitor)
+    for epoch in (12, 13, 200, 0):
+        visitor.experiment.playback.seek(epoch)
+        finish(visitor)
+        for job in maps.values():
+            assert (job.picture.frame.epoch, job.picture.frame.settled) == (epoch, True)
+            assert np.array_equal(job.picture.seen.logits, run.activations(epoch).logits)
+
+
+def test_a_large_sweep_does_not_stall_another_visitor():
+    sweeper, student = visitor_on("cora"), visitor_on("cora")
+    sweep = Sweep.grid(sweeper.setup, {"hidden": range(10, 30)}, 100)
+    sweeper.assign("sweep", SweepJob(sweep))
+    try:
+        student.experiment.watch(["hidden", "logits"])
+        assert trained(student).epochs == 200
+        assert sweep.completed < 1000
+    finally:
+        sweep.cancel()
+
+
+def test_a_visitor_who_is_away_gets_no_work_done_until_they_return():
+    visitor = visitor_on()
+    endless = visitor.ask("count", "question", lambda: (time.sleep(0.005) or n for n in count()))
+    wait_until(lambda: endless.items)
+    visitor.away = True
+    wait_until(lambda: not endless.running)
+    done = len(endless.items)
+    trained(visitor_on())  # the pool is at work meanwhile
+    assert len(endless.items) == done
+    visitor.away = False
+    wait_until(lambda: len(endless.items) > done)
+    visitor.away = True
+
+
+def test_finished_runs_are_kept_once_each_up_to_the_limit():
+    visitor = visitor_on("toy", epochs=3)
+    for seed in [0, *range(MAX_KEPT + 2)]:
+        visitor.start(visitor.setup.changed({"seed": seed}))
+        trained(visitor)
+    visitor.keep()
+    assert [kept.run.config.seed for kept in visitor.kept] == list(range(2, MAX_KEPT + 2))
+
+
+def test_in_a_classroom_too_large_a_network_is_refused_and_nothing_changes(monkeypatch):
+    monkeypatch.setenv(door.CODE_VARIABLE, "abcd")
+    visitor = visitor_on()
+    experiment = visitor.experiment
+    with pytest.raises(gcn.InputError, match="Lower the hidden size"):
+        visitor.change({"graph": "synthetic", "nodes": 200_000, "hidden": 1024, "layers": 16})
+    assert visitor.experiment is experiment and visitor.setup == experiment.setup

@@ -1,0 +1,107 @@
+import re
+
+import pandas as pd
+from playwright.sync_api import expect
+
+import gcn_core as gcn
+from gcn_core.inspection.sums import number
+from gcn_core.inspection.what_if import Isolate, what_if
+
+expect.set_options(timeout=60_000)
+
+
+def upload(tab, **texts):
+    tab.go("Data")
+    tab.press("Load your own")
+    files = [{"name": name.replace("_", "."), "mimeType": "text/plain", "buffer": data} for name, data in texts.items()]
+    tab.page.locator("input[type=file]").set_input_files(files)
+
+
+def download(tab, button):
+    tab.settle()
+    with tab.page.expect_download() as started:
+        tab.press(button)
+    return started.value.path()
+
+
+def test_the_inspector_writes_out_a_cell_explains_edits_and_walks(visit, cora, cora_run):
+    tab, layer = visit("inspect?epoch=200&node=31336"), cora_run.trace("31336").layers[0]
+    expect(tab.page.get_by_text("predicted at epoch 200")).to_be_visible()
+    tab.click_at(*tab.place_in_grid("step", 0, 2))
+    expect(tab.page.locator(".gcn-sum")).to_contain_text(f"= {number(layer.aggregate[2])}")
+    expect(tab.page.get_by_text("0.1667 for 31336 (self) is 1 ÷ √(6 × 6)")).to_be_visible()
+    tab.press("Why this class")
+    expect(tab.page.get_by_text(f"The logit is {number(cora_run.explain('31336').logit)}")).to_be_visible()
+    tab.press("What if")
+    tab.press("Isolate")
+    tab.settle()
+    tab.press("Apply")
+    expect(tab.chart("what-if")).to_contain_text(f"{what_if(cora_run, [Isolate('31336')]).probabilities[0].max():.1%}")
+    tab.press("Undo")
+    expect(tab.page.get_by_text("No edits yet")).to_be_visible()
+    tab.press("Learning")
+    expect(tab.page.get_by_text("The update of epoch 200")).to_be_visible()
+    tab.settle()
+    tab.chart("neighbourhood").scroll_into_view_if_needed()
+    box = tab.chart("neighbourhood").locator(".scatterlayer .trace").last.locator(".point").last.bounding_box()
+    tab.click_at(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    tab.page.wait_for_url(re.compile(r"node=(?!31336)"))
+    tab.type("Node id", "nobody")
+    expect(tab.page.get_by_text("has no node with the id 'nobody'")).to_be_visible()
+
+
+def test_an_upload_asks_for_its_label_shows_names_as_typed_and_comes_back_from_a_run_file(visit):
+    names = ["![x](http://127.0.0.1:9/x.png) <b>b</b>", "$x^2$ :smile: a->b **c**"]
+    rows = [f"=n{i},{names[i % 2]},{'ab'[i // 6]},{i * 1.5}" for i in range(12)]
+    edges = "from,to\n" + "\n".join(f"=n{i},=n{(i + 2) % 12}" for i in range(12))
+    tab = visit("?graph=toy")
+    upload(tab, nodes_csv="\n".join(["id,kind,team,size", *rows]).encode(), edges_csv=edges.encode())
+    expect(tab.page.get_by_text("Which column holds the class")).to_be_visible()
+    tab.choose("Label", "kind")
+    tab.settle()
+    tab.press("Load the graph")
+    expect(tab.page.get_by_text("12 nodes, 12 edges, 2 classes")).to_be_visible()
+    tab.go("Train")
+    tab.choose("Speed", "Max")
+    tab.press("Train")
+    tab.wait_for_maps(200)
+    tab.chart("maps").locator(".legendtoggle").nth(1).click()
+    tab.page.wait_for_function("name => document.body.innerText.replaceAll('\\u2060', '').includes('class: ' + name)", arg=names[1])
+    assert pd.read_csv(download(tab, "Predictions"))["id"][0] == "'=n0"
+    saved, scores = download(tab, "Run file"), tab.page.locator(".gcn-scores").inner_text()
+    assert gcn.load_run(saved).graph.class_names == tuple(names)
+
+    upload(tab, broken_gcnrun=saved.read_bytes()[:500])
+    tab.press("Open the run")
+    expect(tab.page.get_by_text("is damaged")).to_be_visible()
+    tab.go("Inspect")
+    expect(tab.page.get_by_text("predicted at epoch 200")).to_contain_text(names[0])
+
+    in_class = visit()
+    upload(in_class, saved_gcnrun=saved.read_bytes())
+    in_class.press("Open the run")
+    in_class.wait_for_maps(200)
+    expect(in_class.page.locator(".gcn-scores")).to_have_text(scores, use_inner_text=True)
+
+
+def test_a_sweep_downloads_and_a_lesson_opens_its_setup(visit):
+    tab = visit("compare?graph=karate")
+    tab.press("Sweep a setting")
+    tab.type("Values", "2, 8")
+    tab.press("Run sweep")
+    assert pd.read_csv(download(tab, "Every run as CSV"))["hidden"].tolist() == [2, 8] * 10
+    tab.go("Lessons")
+    tab.press("Run the experiment")
+    expect(tab.page.get_by_text("0.35 for A")).to_be_visible()
+    tab.press("Open this set-up on the Train page")
+    tab.page.wait_for_url(re.compile(r"/\?graph=toy&hidden=2"))
+    tab.wait_for_maps(0)
+
+
+def test_a_chart_downloads_as_a_picture(visit):
+    tab = visit("?graph=karate")
+    tab.wait_for_maps(0)
+    tab.chart("maps").hover()
+    with tab.page.expect_download() as started:
+        tab.chart("maps").locator("[data-title^=Download]").click()
+    assert started.value.path().read_bytes().startswith(b"\x89PNG")

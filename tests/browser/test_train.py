@@ -1,0 +1,120 @@
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import gcn_core as gcn
+from gcn_core.inspection.sums import number
+
+expect.set_options(timeout=60_000)
+CURVE = "document.querySelector('.st-key-chart-curves .gcn-chart')?._fullData?.[0].y?.length"
+
+
+def lit(tab):
+    """The highlighted nodes' rows in each map."""
+    script = """plot => ['x', 'x2'].map(axis => plot.data.filter(trace => trace.xaxis === axis)
+        .flatMap(trace => (trace.selectedpoints ?? []).map(point => trace.customdata[point])).sort((a, b) => a - b))"""
+    tab.settle()
+    return tab.chart("maps").evaluate(script)
+
+
+def test_change_the_settings_train_watch_click_a_point_and_read_its_activations(visit, cora):
+    tab = visit()
+    tab.wait_for_maps(0)
+    tab.type("Hidden size", 24)
+    for label in ("Dropout", "Learning rate"):
+        tab.settle()
+        tab.page.get_by_role("slider", name=label).press("ArrowRight")
+    tab.page.wait_for_url(re.compile("lr=0.02"))
+    tab.type("Epochs", 150)
+    tab.page.wait_for_url(re.compile("epochs=150"))
+    tab.chart("maps").evaluate("plot => { window.mounted = plot }")
+    tab.press("Train")
+    early = tab.page.wait_for_function(f"() => {CURVE}").json_value()
+    later = tab.page.wait_for_function(f"() => {CURVE} > {early} && {CURVE}").json_value()
+    assert early < later < 150
+    tab.wait_for_maps(150)
+    assert tab.chart("maps").evaluate("plot => window.mounted === plot")
+    assert tab.chart("maps").evaluate("plot => plot._fullData.reduce((sum, trace) => sum + trace.x.length, 0)") == 2 * 2708
+    run = gcn.train(cora, gcn.Config(hidden=24, dropout=0.55, lr=0.02, epochs=150))
+    expect(tab.page.locator(".gcn-scores")).to_contain_text(f"test {run.test_accuracy:.1%}")
+
+    tab.settle()
+    tab.point_at(*(place := tab.place_on_map()))
+    node, true, guess = tab.page.locator(".hovertext .line").all_text_contents()
+    trace = run.trace(node)
+    assert true == f"true: {cora.class_names[cora.labels[trace.node]]}"
+    assert guess == f"predicted: {cora.class_names[trace.prediction]}, {trace.probabilities.max():.0%} sure"
+    tab.click_at(*place)
+    tab.page.wait_for_url(re.compile(f"inspect.*node={node}"))
+    tab.press("ReLU")
+    hidden = run.activations().hidden[trace.node]
+    expect(tab.page.locator(".gcn-sum")).to_contain_text(f"max(0, {number(hidden.max())}) = {number(hidden.max())}")
+    np.testing.assert_allclose(tab.chart("strips").evaluate("plot => Array.from(plot._fullData[4].z[0])"), hidden, atol=1e-6)
+
+
+def test_zoom_lasts_through_training_and_the_slider_moves_everything(visit, cora_run):
+    tab = visit()
+    tab.wait_for_maps(0)
+    tab.chart("maps").hover()
+    tab.chart("maps").locator("[data-title=Zoom]").click()
+    tab.drag([(450, 220), (650, 340)])
+    zoomed = tab.chart("maps").evaluate("plot => plot._fullLayout.yaxis.range")
+    assert zoomed[1] - zoomed[0] < 1.5
+    tab.press("Train")
+    tab.wait_for_maps(200)
+    assert tab.chart("maps").evaluate("plot => plot._fullLayout.yaxis.range") == pytest.approx(zoomed, abs=0.02)
+    tab.press("Best")
+    tab.wait_for_maps(cora_run.best_epoch)
+    tab.page.get_by_role("slider", name="Epoch").press("ArrowLeft")
+    tab.wait_for_maps(epoch := cora_run.best_epoch - 1)
+    expect(tab.page.get_by_text(f"Scores at epoch {epoch}")).to_be_visible()
+    expect(tab.page.locator(".gcn-scores")).to_contain_text(f"val {cora_run.scores[epoch - 1, 3]:.1%}")
+    assert tab.chart("curves").evaluate("plot => plot.layout.shapes[0].x0") == epoch
+    tab.go("Inspect")
+    expect(tab.page.get_by_text(f"predicted at epoch {epoch}")).to_be_visible()
+
+
+def test_a_legend_click_a_lasso_and_a_confusion_cell_light_the_same_nodes_in_both_maps(visit, cora, cora_run):
+    tab = visit("?epoch=200")
+    tab.wait_for_maps(200)
+    tab.chart("maps").locator(".legendtoggle").first.click()
+    expect(tab.page.get_by_text("298 nodes with true class")).to_be_visible()
+    assert lit(tab) == [np.flatnonzero(cora.labels == 0).tolist()] * 2
+
+    tab.drag([(480, 220), (620, 220), (620, 380), (480, 380)])
+    expect(tab.page.get_by_text("nodes in the lasso")).to_be_visible()
+    left, right = lit(tab)
+    assert left == right and f"{len(left):,} nodes in the lasso" in tab.text()
+
+    tab.click_at(*tab.place_in_grid("confusion", 5, 6))
+    expect(tab.page.get_by_text("predicted as Theory")).to_be_visible()
+    mistaken = (cora.labels == 5) & (cora_run.activations().predictions == 6) & (cora.parts == 2)
+    assert lit(tab) == [np.flatnonzero(mistaken).tolist()] * 2
+
+
+def test_the_maps_draw_without_webgl(visit):
+    script = """const original = HTMLCanvasElement.prototype.getContext
+        HTMLCanvasElement.prototype.getContext = function (kind, ...rest) {
+            return kind.includes('webgl') ? null : original.call(this, kind, ...rest)
+        }"""
+    tab = visit("?epoch=200", script)
+    tab.wait_for_maps(200)
+    expect(tab.chart("maps").locator(".scatterlayer .point")).to_have_count(2 * 2708)
+
+
+def test_a_reload_brings_the_experiment_back_and_another_tab_sees_none_of_it(visit):
+    tab, other = visit("?graph=karate"), visit()
+    tab.wait_for_maps(0)
+    tab.type("Epochs", 30)
+    tab.choose("Speed", "Max")
+    tab.press("Train")
+    tab.page.wait_for_url(re.compile("epoch=30"))
+    tab.wait_for_maps(30)
+    scores = tab.page.locator(".gcn-scores").inner_text()
+    tab.page.reload()
+    tab.wait_for_maps(30)
+    expect(tab.page.locator(".gcn-scores")).to_have_text(scores, use_inner_text=True)
+    other.go("Compare")
+    expect(other.page.get_by_text("No finished runs yet")).to_be_visible()
