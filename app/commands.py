@@ -64,7 +64,10 @@ def run(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     options = parser.parse_args(arguments)
     try:
-        options.action(_setup(options), options)
+        setup = _setup(options)
+        if options.action is not sweep:  # a sweep's own values may give them one
+            setup.require_effect(name for name in FLAGS if vars(options)[name] is not None)
+        options.action(setup, options)
     except (gcn.InputError, OSError) as error:
         parser.exit(2, f"gcn-explorer: {error}\n")
     except KeyboardInterrupt:
@@ -169,6 +172,8 @@ def sweep(setup: Setup, options: argparse.Namespace) -> None:
     from gcn_core.exports import to_csv
 
     pairs = [(name.strip().replace("-", "_"), text) for name, _, text in (item.partition("=") for item in options.vary)]
+    if len(dict(pairs)) < len(pairs):
+        raise gcn.InputError("Give each setting's values in one --vary, such as hidden=4,16,64.")
     result = Sweep.grid(setup, {name: parse_values(name, text) for name, text in pairs}, options.seeds)
     with _bar(options, len(result.trials), desc="Sweeping", unit=" runs") as bar:
         result.finish(lambda completed: bar.update(completed - bar.n))

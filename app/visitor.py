@@ -19,12 +19,13 @@ from gcn_core.training.memory import check_memory
 from gcn_core.training.run import Run
 from gcn_core.training.trainer import Trainer
 
-from . import door
+from . import door, link
 from .work.experiment import Experiment
 from .work.jobs import Collector
 from .work.pool import POOL, Job
 
 MAX_KEPT = 12
+MAX_OWN = 4
 KEPT_RUN_BYTES = 24 * 2**20
 T = TypeVar("T")
 
@@ -32,6 +33,7 @@ T = TypeVar("T")
 @dataclass(frozen=True, eq=False)
 class KeptRun:
     number: int
+    serial: int  # of the experiment that made it
     setup: Setup
     run: Run
 
@@ -47,7 +49,7 @@ class Visitor:
         self.away = False
         self.setup = Setup()  # what the controls say; the experiment's set-up may be older
         self.experiment = Experiment(self.setup, Trainer(self.setup.graph()))
-        self.own: Setup | None = None  # of the graph that was uploaded last
+        self.own: list[Setup] = []  # one for each graph that was uploaded
         self.node: str | None = None
         self.highlight: Highlight | None = None
         self.edits: list[Edit] = []
@@ -74,10 +76,9 @@ class Visitor:
         if setup.data != shown.data or self.experiment.untouched:
             self.start(setup)
             return
-        only_longer = replace(setup.config, epochs=shown.config.epochs) == shown.config
-        if only_longer and setup.config.epochs >= playback.trainer.epoch and not playback.run.stop:
+        if replace(setup.config, epochs=shown.config.epochs) == shown.config:
             self.keep()
-            playback.trainer.extend(setup.config.epochs)
+            playback.extend(setup.config.epochs)
         self.setup = setup
 
     def start(self, setup: Setup, run: Run | None = None) -> None:
@@ -92,7 +93,7 @@ class Visitor:
             self.node = None
         self.setup, self.experiment, self.highlight, self.edits = setup, experiment, None, []
         if isinstance(setup.source, Graph):
-            self.own = setup
+            self.own = [*(own for own in self.own if own.source is not setup.source), setup][-MAX_OWN:]
 
     def keep(self) -> None:
         """Put the run on screen on the Compare page, if it is finished."""
@@ -102,48 +103,24 @@ class Visitor:
         ):
             return
         number = self.kept[-1].number + 1 if self.kept else 1
-        kept = KeptRun(number, experiment.setup, run.thinned(KEPT_RUN_BYTES))
-        self.kept = [*self.kept, kept][-MAX_KEPT:]
+        others = [kept for kept in self.kept if kept.serial != experiment.serial]  # a run trained further stays one run
+        number -= len(others) < len(self.kept)
+        kept = KeptRun(number, experiment.serial, experiment.setup, run.thinned(KEPT_RUN_BYTES))
+        self.kept = [*others, kept][-MAX_KEPT:]
 
     def ask(self, kind: str, question: object, source: Callable[[], Iterator[T]]) -> Collector[T]:
         """Have the pool work something out, unless it already has. A new question drops the last of its kind."""
         job = self.errands.get(kind)
         if not isinstance(job, Collector) or job.question != question:
             self.assign(kind, job := Collector(question, source()))
+        if job.error:  # say so, and try again when next asked
+            self.errands = {other: errand for other, errand in self.errands.items() if other != kind}
+            raise InputError(job.error)
         return job
 
     def assign(self, kind: str, job: Job) -> None:
         self.errands = self.errands | {kind: job}  # a new dictionary, because the pool may be reading the old one
         POOL.serve(self)
-
-    def link(self) -> dict[str, str]:
-        """What the address bar should hold, so that it opens this experiment again."""
-        link = {"code": door.join_code()} if door.join_code() else {}
-        playback = self.experiment.playback
-        if isinstance(self.setup.source, str):
-            link |= self.experiment.setup.link()
-            if trained := playback.trainer.config.epochs if playback.moving else playback.moment.epoch:
-                link["epoch"] = str(trained)
-        return link | ({"node": self.node} if self.node is not None and isinstance(self.setup.source, str) else {})
-
-    def follow_link(self, link: Mapping[str, str]) -> None:
-        setup, problems = Setup.from_link(link)
-        try:
-            self.start(setup)
-        except InputError as error:
-            problems.append(str(error))
-        try:
-            if "node" in link:
-                self.experiment.graph.row(link["node"])
-                self.node = link["node"]
-        except InputError as error:
-            problems.append(str(error))
-        epoch, last = link.get("epoch", "0"), self.setup.config.epochs
-        if not (epoch.isdecimal() and len(epoch) < 9 and int(epoch) <= last):
-            problems.append(f"epoch must be a whole number from 0 to {last}, not {epoch!r:.40}.")
-        elif int(epoch):
-            self.experiment.playback.play(int(epoch), stepping=True)
-        self.problems += [f"The link has a problem, so a default is used. {problem}" for problem in problems]
 
 
 def check_room(graph: Graph, config: Config) -> None:
@@ -157,5 +134,5 @@ def current() -> Visitor:
     visitor = st.session_state.get("visitor")
     if visitor is None:
         visitor = st.session_state["visitor"] = Visitor()
-        visitor.follow_link(st.query_params.to_dict())
+        link.follow(visitor, st.query_params.to_dict())
     return visitor

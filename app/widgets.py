@@ -56,17 +56,23 @@ def bound(
     If the value has changed some other way, the widget gets a new key. Live updates carry the browser's widget
     values back to the server, and an old one in flight would otherwise look like the user's choice.
     """
-    generation = st.session_state.setdefault("generations", {})
-    key = f"{name}-{generation.setdefault(name, 0)}"
-    if key in st.session_state and st.session_state[key] != value:
-        generation[name] += 1
-        key = f"{name}-{generation[name]}"
+    shown = st.session_state.setdefault("shown", {})  # by name: the widget's generation, and the value it holds
+    generation, held = shown.get(name, (0, value))
+    generation += held != value
+    key, shown[name] = f"{name}-{generation}", (generation, value)
+
+    def changed() -> None:
+        picked = st.session_state[key]
+        if shown[name][0] == generation and shown[name][1] != picked:
+            shown[name] = generation, picked
+            guarded(change)(picked)
+
     # As its default, not through session state: a browser that missed one run would send back the default instead.
     if widget.__name__ == "selectbox":
         options["index"] = None if value is None else list(options["options"]).index(value)
     else:
         options["default" if widget.__name__ in ("segmented_control", "multiselect") else "value"] = value
-    widget(label, key=key, on_change=guarded(lambda: change(st.session_state[key])), **options)
+    widget(label, key=key, on_change=changed, **options)
 
 
 def choice(widget: Callable[..., Any], label: str, name: str, default: Any, **options: Any) -> Any:

@@ -95,7 +95,5 @@ def load_run(source: str | os.PathLike[str] | File) -> Run:
         if any(kept.state.shape != shape or not np.isfinite(kept.state).all() for kept in checkpoints):
             raise ValueError("its weights do not fit its settings")
         check_memory(graph, config)
-        run = Run(Task(graph, config), config, scores, checkpoints, header["stop"])
-        if header["test_accuracy"] is not None:
-            vars(run)["test_accuracy"] = float(header["test_accuracy"])  # fills the cached property
-        return run
+        saved = None if header["test_accuracy"] is None else float(header["test_accuracy"])
+        return Run(Task(graph, config), config, scores, checkpoints, header["stop"], saved)

@@ -54,7 +54,7 @@ function merge(target, changes) {
 
 function listen(view) {
   const { plot } = view
-  const send = event => view.options.listens && view.trigger("event", event)
+  const send = event => view.options.listens && !view.reacting && view.trigger("event", event)
   plot.on("plotly_click", ({ points: [point] }) => {
     send({ kind: "click", value: point.customdata, cell: point.data.type === "heatmap" ? point.pointNumber : undefined })
   })
@@ -104,6 +104,7 @@ async function draw(view) {
 async function react(view, name, data, layout) {
   view.outline = outline(data, layout)
   for (const trace of data) if (trace.type === "scattergl" && !hasWebGL()) trace.type = "scatter"
+  view.reacting = true // Plotly reports an empty selection as it takes a lasso's outline away
   await window.Plotly.react(view.plot, data, layout, {
     displaylogo: false,
     showSendToCloud: false,
@@ -112,6 +113,7 @@ async function react(view, name, data, layout) {
     modeBarButtons: [layout.dragmode === "lasso" ? ["lasso2d", "zoom2d", "pan2d", "resetScale2d", "toImage"] : ["toImage"]],
     toImageButtonOptions: { filename: `gcn-explorer-${name}`, scale: 2 },
   })
+  view.reacting = false
   if (!view.source) listen(view)
   view.sketch?.remove()
   view.sketch = undefined

@@ -111,8 +111,8 @@ def maps_figure(
     for index, panel in enumerate(panels):
         n, frame, seen = style.suffix(index), panel.frame, panel.seen
         box: Figure = {"showline": True, "mirror": True, "linecolor": "rgba(128,128,128,0.35)"}
-        x = style.blank_axis(range=[-room * WIDE, room * WIDE], **box)
-        y = style.blank_axis(range=[-room, room], scaleanchor=f"x{n}", **box)
+        x = style.blank_axis(range=[-room * WIDE, room * WIDE], constrain="domain", constraintoward="left", **box)
+        y = style.blank_axis(range=[-room, room], constrain="domain", constraintoward="top", scaleanchor=f"x{n}", **box)
         if frame and frame.method == "as it is":
             x = y = style.axis(fixedrange=False, ticklabelposition="inside", **box)
         parts.append((panel.title, x, y))

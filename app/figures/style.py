@@ -47,7 +47,7 @@ def axis(title: str = "", **options: Any) -> dict[str, Any]:
 
 
 def blank_axis(**options: Any) -> dict[str, Any]:
-    return {"showgrid": False, "zeroline": False, "showticklabels": False, "ticks": ""} | options
+    return {"type": "linear", "showgrid": False, "zeroline": False, "showticklabels": False, "ticks": ""} | options
 
 
 def named_axis(names: list[str], **options: Any) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from gcn_core.errors import InputError
 
-from .. import presence
+from .. import link, presence
 from ..chart import show_address
 from ..text import plain
 from ..visitor import Visitor, current
@@ -23,7 +23,7 @@ def around(title: str, show_page: Callable[[], None]) -> None:
     visitor.keep()
     with st.sidebar:
         sidebar.show(visitor)
-        show_address(title, visitor.link())
+        show_address(title, link.parameters(visitor))
     with st.container():  # always there, so that a notice does not move the charts to new places in the tree
         _problems(visitor)
     try:

@@ -9,20 +9,17 @@ from gcn_core.errors import InputError
 from gcn_core.experiments.lesson import Lesson, lesson_files, read_lesson
 from gcn_core.experiments.sweep import Sweep
 from gcn_core.inspection.blackboard import blackboard
-from gcn_core.maps.following import mapped_nodes
-from gcn_core.training.run import Run
 
 from ..chart import chart
 from ..figures.curves import overlay_figure
-from ..figures.maps import maps_figure
 from ..figures.summaries import summary_figure
 from ..text import plain
 from ..visitor import Visitor, current
 from ..widgets import choice, guarded, live, open_page
 from ..work.jobs import SweepJob
-from .compare.runs import final_maps
 from .compare.sweeps import progress
 from .inspect import matrices
+from .panels import side_by_side
 
 
 def show() -> None:
@@ -35,8 +32,7 @@ def show() -> None:
     titles = {name: f"{number}. {lesson.title}" for number, (name, lesson) in enumerate(lessons.items(), 1)}
 
     def start() -> None:
-        own = visitor.own.source if visitor.own else None
-        experiment = lesson.experiment(own if isinstance(own, Graph) else None)
+        experiment = lesson.experiment(*(own.source for own in visitor.own if isinstance(own.source, Graph)))
         visitor.assign("lesson", SweepJob(experiment, name))
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -77,15 +73,13 @@ def _outcome(visitor: Visitor, lesson: Lesson, job: SweepJob) -> None:
             _averages(lesson, experiment)
 
     live(draw, lambda: job.busy or examples.busy, 0.4, running)
-    if examples.error:
-        st.error(plain(examples.error))
     if running or job.error or examples.error:
         return
     runs = dict(examples.items)
     if lesson.figure == "curves":
         chart("lesson", overlay_figure(runs), "The curves of each variant's first run")
     elif lesson.figure == "maps":
-        _maps(visitor, job, runs)
+        side_by_side(visitor, runs, "hidden", "PCA", mark_training=True, height=300)
     elif lesson.figure == "convolution":
         board = blackboard(next(iter(runs.values())))
         named = {matrix.name: matrix for matrix in board}
@@ -117,18 +111,3 @@ def _averages(lesson: Lesson, experiment: Sweep) -> None:
         figure = summary_figure(experiment, lesson.measures, "arm", published=published, height=280)
     chart("lesson", figure, f"The results of the lesson {lesson.title}")
     st.caption(f"Means of {lesson.repeats} seeds, ± one standard deviation.")
-
-
-def _maps(visitor: Visitor, job: SweepJob, runs: dict[str, Run]) -> None:
-    maps, graph = (
-        visitor.ask("lesson maps", job, lambda: final_maps(runs, "hidden", "PCA")),
-        next(iter(runs.values())).graph,
-    )
-
-    def draw() -> None:
-        if maps.latest:
-            figure = maps_figure(graph, mapped_nodes(graph.num_nodes), maps.latest, mark_training=True, height=300)
-            figure["layout"]["dragmode"] = "zoom"
-            chart("lesson", figure, "The hidden layer of each variant's first run")
-
-    live(draw, lambda: maps.busy, 0.2)

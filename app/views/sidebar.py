@@ -14,7 +14,6 @@ from ..text import short
 from ..visitor import Visitor
 from ..widgets import bound, setting
 
-OWN = "own"
 RATES = (0.0001, 0.0003, 0.001, 0.003, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.3, 1.0)
 
 
@@ -32,17 +31,17 @@ def show(visitor: Visitor) -> None:
 
 def _graph(visitor: Visitor) -> None:
     names = BUILT_IN | {SYNTHETIC: "Synthetic"}
-    own, source, graph = visitor.own, visitor.setup.source, visitor.experiment.graph
-    if own:
-        names[OWN] = f"Yours: {short(own.values()['graph'], 18)}"
+    source, graph = visitor.setup.source, visitor.experiment.graph
+    own = {f"yours: {setup.values()['graph']}": setup for setup in visitor.own}
+    names |= {name: short(name.removeprefix("yours: "), 30) for name in sorted(own)}
 
     def choose(name: str) -> None:
-        if own and name == OWN:
-            visitor.adopt(replace(visitor.setup, source=own.source, origin=own.origin))
+        if name in own:
+            visitor.adopt(replace(visitor.setup, source=own[name].source, origin=own[name].origin))
         else:
             visitor.change({"graph": name})
 
-    value = source if isinstance(source, str) else OWN
+    value = source if isinstance(source, str) else f"yours: {source.name}"
     help = "The graph to learn on. Load your own on the Data page."
     bound(st.selectbox, "Graph", "graph", value, choose, options=list(names), format_func=names.get, help=help)
     redrawn = "" if visitor.setup.rule.split == "given" else " (a split of your choosing)"

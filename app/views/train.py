@@ -15,15 +15,15 @@ from gcn_core.training.evaluation import accuracy
 
 from ..chart import chart, update
 from ..figures.curves import curves_figure
-from ..figures.maps import COLOURINGS, Panel, groups_of, maps_figure
+from ..figures.maps import COLOURINGS, groups_of, maps_figure
 from ..figures.style import Figure
 from ..text import percent
 from ..visitor import Highlight, Visitor, current
 from ..widgets import choice, inspect_node, live, segments, wait_briefly
 from ..work.mapping import LAYERS, MapJob
 from ..work.playback import Playback
-from ..work.pool import POOL
 from . import results, transport
+from .panels import panel
 
 SMALL = 5000  # nodes
 
@@ -41,7 +41,7 @@ class MapOptions:
 def show() -> None:
     visitor = current()
     experiment, playback = visitor.experiment, visitor.experiment.playback
-    wait_briefly(lambda: not (playback.busy and playback.stepping), 0.15)
+    wait_briefly(lambda: not playback.hurrying, 0.15)
     moving = playback.busy
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="transport"):
@@ -154,24 +154,14 @@ def _map_options(visitor: Visitor) -> MapOptions:
     return MapOptions(colouring, unit, mark, left, method, perplexity)
 
 
-def _panel(layer: str, job: MapJob | None, sample: str) -> Panel:
-    name = f"<b>{LAYERS[layer]}</b>"
-    if job is None:
-        return Panel(name, message="A one-layer network has no hidden layer.")
-    if not (picture := job.picture):
-        return Panel(name, message="Waiting for a turn on the server…" if POOL.crowded else "Making the map…")
-    when = "" if layer == "input" else f" · epoch {picture.frame.epoch}"
-    return Panel(f"{name} · {picture.frame.method}{when}{sample}", picture.frame, picture.seen)
-
-
 def _maps_figure(visitor: Visitor, jobs: dict[str, MapJob], options: MapOptions) -> Figure:
     graph = visitor.experiment.graph
     rows = mapped_nodes(graph.num_nodes)
-    sample = f" · a sample of {len(rows):,} nodes" * (len(rows) < graph.num_nodes)
+    run, pictures = visitor.experiment.playback.run, {layer: job.picture for layer, job in jobs.items()}
     return maps_figure(
         graph,
         rows,
-        [_panel(layer, jobs.get(layer), sample) for layer in (options.left, "logits")],
+        [panel(LAYERS[layer], run, layer, pictures.get(layer)) for layer in (options.left, "logits")],
         colouring=options.colouring,
         unit=options.unit,
         mark_training=options.mark_training,

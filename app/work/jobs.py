@@ -7,6 +7,7 @@ from time import monotonic
 from typing import Generic, TypeVar
 
 from gcn_core.experiments.sweep import Sweep
+from gcn_core.experiments.trial import SLICE_SECONDS
 
 from .pool import ANSWER, BACKGROUND, Job
 
@@ -28,7 +29,7 @@ class SweepJob(Job):
 
     def work(self) -> None:
         self.sweep.work()
-        self.error = self.sweep.error
+        self.error = self.error or self.sweep.error
 
 
 class Collector(Job, Generic[T]):
@@ -47,7 +48,7 @@ class Collector(Job, Generic[T]):
         return ANSWER
 
     def work(self) -> None:
-        pause = monotonic() + 0.1
+        pause = monotonic() + SLICE_SECONDS
         for item in self._source or ():
             self.items.append(item)
             if monotonic() > pause:

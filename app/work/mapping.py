@@ -1,20 +1,23 @@
-"""A map that chases the moment on screen. It skips whatever epochs it has no time for."""
+"""Maps in the making: one that chases the moment on screen, and those of finished runs."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from time import monotonic
 
 import numpy as np
 
 from gcn_core.maps.following import Frame, MapSeries, mapped_nodes
 from gcn_core.training.evaluation import Activations
+from gcn_core.training.run import Run
 
 from .playback import Moment, Playback
 from .pool import ANSWER, BACKGROUND, POOL, Job
 
 LAYERS = {"hidden": "Hidden layer", "logits": "Output layer", "input": "Input features"}
+FRAME_SECONDS = 0.04  # about what a live frame takes to make
+FIRST_FRAME_PAUSE = 0.15  # leaves the processor to the page while it shows an answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,59 +28,87 @@ class Picture:
     seen: Activations
 
 
+@dataclass
+class Settling:
+    epoch: int
+    frames: Iterator[Frame]
+    given: int = 0
+
+
 class MapJob(Job):
+    """It skips whatever epochs it has no time for."""
+
     def __init__(self, playback: Playback, layer: str, method: str, perplexity: int) -> None:
-        self.picture: Picture | None = None
         self._playback, self._layer = playback, layer
         self._series = MapSeries(method, perplexity, playback.run.config.seed)
-        self._rows = mapped_nodes(playback.run.graph.num_nodes)
-        self._settling: tuple[int, Iterator[Frame]] | None = None
-        self._frames = 0  # how many the settling has given
+        self._picture: Picture | None = None
+        self._settling: Settling | None = None
         self._followed = False  # whether the class has been watching it move
 
-    def _epoch(self, moment: Moment) -> int:
-        return 0 if self._layer == "input" else moment.epoch
+    @property
+    def picture(self) -> Picture | None:
+        if self._picture and self._layer == "input":  # the features stay put, but their colours follow the run
+            return Picture(self._picture.frame, self._playback.moment.seen)
+        return self._picture
 
     @property
     def shows_moment(self) -> bool:
-        return self.picture is not None and self.picture.frame.epoch == self._epoch(self._playback.moment)
+        return self._picture is not None and self._picture.frame.epoch == self._epoch(self._playback.moment)
 
     @property
     def unfinished(self) -> bool:
-        return not (self.picture and self.shows_moment and self.picture.frame.settled)
+        return not (self._picture and self.shows_moment and self._picture.frame.settled)
 
     @property
     def _live(self) -> bool:
         return self._playback.moving and self._layer != "input"
 
+    def _epoch(self, moment: Moment) -> int:
+        return 0 if self._layer == "input" else moment.epoch
+
     def patience(self) -> float | None:
-        rested = monotonic() - self.served > POOL.tick - 0.04  # frames that nobody would see are not worth making
-        if self._live:
-            if self._playback.speed == "Max" and monotonic() - self._playback.started < 0.5:
-                return None  # a quick run is over before a frame could show
-            return BACKGROUND if rested and not self.shows_moment else None
-        if self._playback.busy and self._playback.stepping:
+        rested, settling = monotonic() - self.served, self._settling
+        if self._playback.hurrying:
             return None
-        # A release that is being watched goes a frame at a time. Any other pauses once, for its first frame to show.
-        paced = self._settling and self.shows_moment and (self._followed or self._frames == 1) and not POOL.crowded
-        return None if paced and monotonic() - self.served < (POOL.tick if self._followed else 0.15) else ANSWER
+        if self._live:  # frames that nobody would see are not worth making
+            return BACKGROUND if rested > POOL.tick - FRAME_SECONDS and not self.shows_moment else None
+        if settling and self.shows_moment and not POOL.crowded:
+            # A release that is being watched goes a frame at a time; any other pauses only once.
+            pause = POOL.tick if self._followed else FIRST_FRAME_PAUSE * (settling.given == 1)
+            return ANSWER if rested >= pause else None
+        return ANSWER
 
     def work(self) -> None:
         live, moment = self._live, self._playback.moment
-        epoch = self._epoch(moment)
-        if live and epoch:
+        if live and moment.epoch:
             self._settling, self._followed = None, True
-            frame = self._series.follow(epoch, self._values(moment))
-        elif not (frame := self._series.recall(epoch)):  # type: ignore[assignment]
-            if not self._settling or self._settling[0] != epoch:
-                final = self._layer == "input" or (epoch == moment.run.epochs and self._playback.complete)
-                self._settling = epoch, self._series.settle(epoch, self._values(moment), final=final)
-                self._frames = 0
-            frame = next(self._settling[1])
-            self._frames += 1
+            frame = self._series.follow(moment.epoch, self._values(moment))
+        else:
+            frame = self._series.recall(self._epoch(moment)) or self._settle(moment)
         if frame.settled:
             self._settling, self._followed = None, False
-        self.picture = Picture(frame, moment.seen)
+        self._picture = Picture(frame, moment.seen)
+
+    def _settle(self, moment: Moment) -> Frame:
+        epoch = self._epoch(moment)
+        if not self._settling or self._settling.epoch != epoch:
+            final = self._layer == "input" or (epoch == moment.run.epochs and self._playback.complete)
+            self._settling = Settling(epoch, self._series.settle(epoch, self._values(moment), final=final))
+        self._settling.given += 1
+        return next(self._settling.frames)
 
     def _values(self, moment: Moment) -> np.ndarray:
-        return (moment.run.task.features if self._layer == "input" else getattr(moment.seen, self._layer))[self._rows]
+        values = moment.run.task.features if self._layer == "input" else getattr(moment.seen, self._layer)
+        return values[mapped_nodes(moment.run.graph.num_nodes)]
+
+
+def final_pictures(runs: Sequence[Run], layer: str, method: str) -> Iterator[list[Picture | None]]:
+    """A picture of each run, as they become ready. Each starts from the one before, so like lies near like."""
+    pictures: list[Picture | None] = [None] * len(runs)
+    series = MapSeries(method)
+    for index, run in enumerate(runs):
+        seen = run.activations()
+        values = getattr(seen, layer)[mapped_nodes(run.graph.num_nodes)]
+        for frame in series.settle(index, values) if values.size else ():
+            pictures[index] = Picture(replace(frame, epoch=run.epochs), seen)
+            yield pictures[:]

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from time import monotonic
 
+from gcn_core.experiments.trial import SLICE_SECONDS
 from gcn_core.training.evaluation import Activations
 from gcn_core.training.run import Run
 from gcn_core.training.trainer import Trainer
@@ -21,15 +22,23 @@ class Moment:
 
     run: Run
     epoch: int
-    _seen: list[Activations] = field(default_factory=list)
+    _seen: Activations | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
     def seen(self) -> Activations:
-        with self._lock:
-            if not self._seen:
-                self._seen.append(self.run.activations(self.epoch))
-        return self._seen[0]
+        with self._lock:  # both maps and the page ask at once
+            self._seen = self._seen or self.run.activations(self.epoch)
+            return self._seen
+
+
+@dataclass(frozen=True)
+class Journey:
+    goal: int
+    start: int  # the epoch that was due at the time `since`
+    since: float
+    stepping: bool = False
+    then: int | None = None  # for a link: go at full speed, and then show this epoch
 
 
 class Playback(Job):
@@ -39,9 +48,8 @@ class Playback(Job):
         self.trainer = trainer
         self.moment = Moment(trainer.run, trainer.epoch)
         self.speed = "Class"
-        self.stepping = False
-        self._goal: int | None = None
-        self._clock = (0.0, 0)  # a time, and the epoch that was due then
+        self.journey: Journey | None = None
+        self._stepping = False  # what the last journey was, since its last slice may outlast it
         self._lock = threading.Lock()
 
     @property
@@ -50,61 +58,79 @@ class Playback(Job):
 
     @property
     def unfinished(self) -> bool:
-        return self._goal is not None
+        return self.journey is not None
 
     @property
     def moving(self) -> bool:
-        return self.busy and not self.stepping
+        return self.busy and not self._stepping
+
+    @property
+    def hurrying(self) -> bool:
+        """Whether it is on a journey at full speed that may well end before a frame of it could show."""
+        journey = self.journey
+        return bool(journey and self._due(journey) == journey.goal and monotonic() - journey.since < 0.5)
 
     @property
     def complete(self) -> bool:
-        return bool(self.run.stop) or self.run.epochs >= self.trainer.config.epochs
+        return bool(self.run.stop) or self.run.epochs >= self.run.config.epochs
 
-    def play(self, goal: int, *, stepping: bool = False) -> None:
+    def play(self, goal: int, *, stepping: bool = False, then: int | None = None) -> None:
         with self._lock:
-            self._goal, self.stepping, self._clock = goal, stepping, (monotonic(), self.moment.epoch)
+            self.journey, self._stepping = Journey(goal, self.moment.epoch, monotonic(), stepping, then), stepping
 
     def step(self) -> None:
         """One epoch on from where it is, or from where the last step will take it."""
-        self.play((self._goal if self.stepping and self._goal else self.moment.epoch) + 1, stepping=True)
+        journey = self.journey
+        self.play((journey.goal if journey and journey.stepping else self.moment.epoch) + 1, stepping=True)
 
     def pause(self) -> None:
-        self._goal = None
+        with self._lock:
+            self.journey = None
 
     def seek(self, epoch: int) -> None:
         with self._lock:
-            self._goal = None
+            self.journey = None
             if epoch != self.moment.epoch:
                 self.moment = Moment(self.run, min(epoch, self.run.epochs))
 
     def set_speed(self, speed: str) -> None:
-        self.speed, self._clock = speed, (monotonic(), self.moment.epoch)
+        with self._lock:
+            self.speed = speed
+            self.journey = self.journey and replace(self.journey, start=self.moment.epoch, since=monotonic())
 
-    @property
-    def started(self) -> float:
-        return self._clock[0]
+    def extend(self, epochs: int) -> None:
+        """Move the run's end, and training with it. An end that training has passed, or may be passing, is ignored."""
+        with self._lock:
+            if self.run.stop or epochs < self.trainer.epoch + self.running:
+                return
+            if (journey := self.journey) and self.run.epochs < journey.goal == self.trainer.config.epochs:
+                self.journey = replace(journey, goal=epochs, start=self.moment.epoch, since=monotonic())
+            self.trainer.extend(epochs)
+            self.moment = Moment(replace(self.run, config=self.trainer.config), self.moment.epoch)
 
-    def _due(self) -> int:
-        (since, epoch), goal, seconds = self._clock, self._goal or 0, SPEEDS[self.speed]
-        if self.stepping or not seconds:
-            return goal
-        return min(goal, epoch + int((monotonic() - since) / seconds * self.trainer.config.epochs))
+    def _due(self, journey: Journey) -> int:
+        seconds = SPEEDS[self.speed]
+        if journey.stepping or journey.then is not None or not seconds:
+            return journey.goal
+        return min(journey.goal, journey.start + int((monotonic() - journey.since) / seconds * self.run.config.epochs))
 
     def patience(self) -> float | None:
-        rested = self.stepping or self.speed == "Max" or monotonic() - self.served > POOL.tick / 2
-        due = self._due()
-        return (
-            TRAINING if self._goal is not None and (due == self._goal or (due > self.moment.epoch and rested)) else None
-        )
+        if not (journey := self.journey):
+            return None
+        due, rested = self._due(journey), monotonic() - self.served > POOL.tick / 2
+        return TRAINING if due == journey.goal or (due > self.moment.epoch and rested) else None
 
     def work(self) -> None:
-        before, due, pause = self.moment, self._due(), monotonic() + 0.1
-        while self.trainer.epoch < due and not self.trainer.finished and monotonic() < pause:
-            self.trainer.step()
-        run = self.trainer.run if self.trainer.epoch > before.run.epochs or due > before.run.epochs else before.run
+        if not (journey := self.journey):
+            return
+        trainer, due, pause = self.trainer, self._due(journey), monotonic() + SLICE_SECONDS
+        while trainer.epoch < due and not trainer.finished and self.journey is journey and monotonic() < pause:
+            trainer.step()
         with self._lock:
-            sought = self.moment is not before
-            self.moment = Moment(run, self.moment.epoch if sought else max(before.epoch, min(due, run.epochs)))
-            at_end = self.trainer.finished and self.moment.epoch == run.epochs
-            if self._goal is not None and (self.moment.epoch >= self._goal or at_end):
-                self._goal = None
+            run = trainer.run if due > self.run.epochs else self.run
+            epoch = self.moment.epoch
+            if self.journey is journey:  # otherwise the visitor has paused or moved on meanwhile
+                epoch = max(epoch, min(due, run.epochs))
+                if epoch >= journey.goal or (trainer.finished and epoch == run.epochs):
+                    self.journey, epoch = None, epoch if journey.then is None else min(journey.then, epoch)
+            self.moment = Moment(run, epoch)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,6 +13,18 @@ from ..errors import InputError
 from .scaling import Scaling
 
 UNLABELLED = -1
+Values = TypeVar("Values", np.ndarray, sp.csr_matrix)
+
+
+def _frozen(values: Values) -> Values:
+    """One graph serves many runs and visitors, so an accidental write must fail."""
+    if isinstance(values, np.ndarray):
+        values.flags.writeable = False
+    else:
+        values.sum_duplicates()  # SciPy would otherwise do this later, in place
+        for array in (values.data, values.indices, values.indptr):
+            _frozen(array)
+    return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +50,14 @@ class Graph:
     notes: tuple[str, ...] = ()  # what loading merged, dropped or assumed
 
     def __post_init__(self) -> None:
-        # One graph serves many runs and visitors, so an accidental write must fail.
-        arrays = [self.labels, self.split.train, self.split.val, self.split.test]
-        for matrix in (self.features, self.adjacency):
-            matrix.sum_duplicates()  # SciPy would otherwise do this later, in place
-            arrays += [matrix.data, matrix.indices, matrix.indptr]
-        for array in arrays:
-            array.flags.writeable = False
+        for part in (
+            self.features,
+            self.adjacency,
+            self.labels,
+            *vars(self.split).values(),
+            *vars(self.scaling).values(),
+        ):
+            _frozen(part)
 
     @property
     def num_nodes(self) -> int:
@@ -64,18 +78,18 @@ class Graph:
     @cached_property
     def degrees(self) -> np.ndarray:
         """How many neighbours each node has."""
-        return np.diff(self.adjacency.indptr)
+        return _frozen(np.diff(self.adjacency.indptr))
 
     @cached_property
     def parts(self) -> np.ndarray:
         """For each node: 0 if it trains, 1 if it validates, 2 if it tests, otherwise 3."""
         parts = np.full(self.num_nodes, 3, np.uint8)
         parts[self.split.train], parts[self.split.val], parts[self.split.test] = 0, 1, 2
-        return parts
+        return _frozen(parts)
 
     @cached_property
     def scaled_features(self) -> sp.csr_matrix:
-        return self.scaling.apply(self.features)
+        return _frozen(self.scaling.apply(self.features))
 
     @cached_property
     def _rows(self) -> dict[str, int]:

@@ -10,6 +10,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -38,11 +39,11 @@ class Arm:
     published: float | None  # a test accuracy from the literature, in %
     own_graph: dict[str, int] | None  # run on the visitor's graph, and only if it has these counts
 
-    def applies(self, own: Graph | None) -> bool:
-        if self.own_graph is None or own is None:
-            return self.own_graph is None
-        counts = {"nodes": own.num_nodes, "edges": own.num_edges} | {k: len(v) for k, v in vars(own.split).items()}
-        return self.own_graph.items() <= counts.items()
+    def fits(self, graph: Graph) -> bool:
+        counts = {"nodes": graph.num_nodes, "edges": graph.num_edges} | {
+            k: len(v) for k, v in vars(graph.split).items()
+        }
+        return (self.own_graph or {}).items() <= counts.items()
 
 
 @dataclass(frozen=True)
@@ -60,14 +61,15 @@ class Lesson:
     measures: tuple[str, ...]
     node: str  # whose arithmetic a "convolution" figure shows
 
-    def experiment(self, own: Graph | None = None) -> Sweep:
+    def experiment(self, *own: Graph) -> Sweep:
+        """`own` are the visitor's graphs, for any arm that asks for one."""
         extras = tuple(name for name in self.measures if MEASURES[name].extra)
         points = [{name: value} for name, values in self.vary.items() for value in values] or [{}]
         trials = []
         for seed in range(self.repeats):
-            for arm in (arm for arm in self.arms if arm.applies(own)):
-                base = Setup(own, self.setup.config) if own and arm.own_graph else self.setup
-                for point in points:
+            for arm in self.arms:
+                bases = [Setup(graph, self.setup.config) for graph in own if arm.fits(graph)][-1:]
+                for base, point in product(bases if arm.own_graph else [self.setup], points):
                     setup = base.changed(arm.changes | point | dict.fromkeys(arm.reseed, seed))
                     trials.append(({"arm": arm.name, **point, "seed": seed}, Trial(setup, arm.method, extras)))
         return Sweep(trials)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
@@ -109,13 +109,18 @@ class Setup:
         return next((name for name in PRESETS if self.changed({"preset": name}) == self), None)
 
     @property
-    def data(self) -> tuple[object, ...]:
+    def unsplit(self) -> object:
+        """Equal for two set-ups that have the same graph, under any split."""
+        return self.synthetic if self.is_synthetic else self.source
+
+    @property
+    def data(self) -> object:
         """Equal for two set-ups that have the same graph and split."""
-        return (
-            self.source,
-            self.rule if self.rule.split != "given" else None,
-            self.is_synthetic and self.synthetic,
-        )
+        return self.unsplit, self.rule.split != "given" and self.rule
+
+    def require_effect(self, names: Iterable[str]) -> None:
+        if idle := sorted(set(names) - {"preset", *self.values()}):
+            raise InputError(f"{idle[0]} has no effect on this graph and split. Leave it out, or change those.")
 
     def graph(self) -> Graph:
         if isinstance(self.source, Graph):

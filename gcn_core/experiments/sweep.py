@@ -5,8 +5,9 @@ from __future__ import annotations
 import itertools
 import math
 from collections import deque
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from ..data.graph import Graph
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 MAX_TRIALS = 2000
 SHORT_TRIAL = 1e10  # multiplications: about a second, which is as long as a worker may be kept from other work
+LAYER_OVERHEAD = 4e5  # the multiplications that fit in the time Python spends on a layer
 
 
 class Sweep:
@@ -36,6 +38,12 @@ class Sweep:
     @classmethod
     def grid(cls, setup: Setup, vary: Mapping[str, Sequence[Any]], seeds: int) -> Sweep:
         """Every combination of the values, with the set-up's seed and those after it."""
+        if not isinstance(seeds, Integral) or not all(
+            isinstance(v, Iterable) and not isinstance(v, str) for v in vary.values()
+        ):
+            raise InputError(
+                "A sweep takes a whole number of seeds and a list for each setting, such as hidden=[4, 16]."
+            )
         vary = {name: list(dict.fromkeys(values)) for name, values in vary.items()}
         if not 1 <= len(vary) <= 2 or not all(vary.values()) or "seed" in vary:
             raise InputError("A sweep varies one setting or two, other than seed, each with at least one value.")
@@ -46,8 +54,7 @@ class Sweep:
         combinations = itertools.product(range(setup.config.seed, setup.config.seed + seeds), *vary.values())
         changes = [dict(zip(vary, values, strict=True)) | {"seed": seed} for seed, *values in combinations]
         trials = [(change, Trial(setup.changed(change))) for change in changes]
-        for name in vary.keys() - trials[0][1].setup.values().keys() - {"preset"}:
-            raise InputError(f"{name} has no effect on this graph and split, so every run would be the same.")
+        trials[0][1].setup.require_effect(vary)
         return cls(trials)
 
     @property
@@ -88,13 +95,16 @@ class Sweep:
         except InputError as error:
             self.error = str(error)
             self.cancel()
+        except Exception:
+            self.cancel()  # it could never be completed
+            raise
         else:
             if not self.cancelled:
                 self._waiting.appendleft((index, slices))
 
     def _carry_out(self, trial: Trial) -> Generator[None, None, Measures]:
         config = trial.setup.config
-        if config.epochs * epoch_cost(trial.setup.graph(), config) < SHORT_TRIAL:
+        if config.epochs * (epoch_cost(trial.setup.graph(), config) + LAYER_OVERHEAD * config.layers) < SHORT_TRIAL:
             if len(self._waiting) >= 15:
                 processes.start()
             if measures := processes.measure_elsewhere(trial):

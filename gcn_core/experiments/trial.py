@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arithmetic import repeatable
+from ..data.graph import Graph
 from ..maps.affinities import nearest
 from ..maps.projection import components
 from ..training.evaluation import Activations, accuracy
@@ -73,20 +74,26 @@ class Trial:
         if self.method == "label_propagation":
             predictions, measures = label_propagation(graph), {}
         else:
-            trainer, pause = Trainer(graph, self.setup.config, validate=False), monotonic() + SLICE_SECONDS
-            while self.method == "trained" and not trainer.finished:
-                trainer.step(5)
-                if monotonic() > pause:
-                    yield
-                    pause = monotonic() + SLICE_SECONDS
-            run, val = trainer.run, graph.split.val
-            seen = run.activations()
+            run = yield from self._train(graph, validate=False)  # validating every epoch would take a third of the time
+            seen, val = run.activations(), graph.split.val
+            if run.diverged or not np.isfinite(seen.logits).all():  # validation may have seen the overflow sooner
+                run = yield from self._train(graph, validate=True)
+                seen = run.activations()
             predictions = seen.predictions
             measures = {"val_loss": score(seen.logits[val], graph.labels[val]).loss, "last_epoch": run.epochs}
             measures["diverged"] = run.diverged
             measures |= {name: extra(run, seen) for name in self.extras if (extra := MEASURES[name].extra)}
         parts = vars(graph.split).items()
         return {f"{part}_accuracy": accuracy(graph, predictions, nodes) for part, nodes in parts} | measures
+
+    def _train(self, graph: Graph, validate: bool) -> Generator[None, None, Run]:
+        trainer, pause = Trainer(graph, self.setup.config, validate=validate), monotonic() + SLICE_SECONDS
+        while self.method == "trained" and not trainer.finished:
+            trainer.step(5)
+            if monotonic() > pause:
+                yield
+                pause = monotonic() + SLICE_SECONDS
+        return trainer.run
 
     def measure(self) -> Measures:
         slices = self.in_slices()

@@ -30,6 +30,8 @@ def tsne(values: np.ndarray | sp.spmatrix, *, perplexity: float = 30, seed: int 
         raise InputError(f"tsne needs a table of numbers with a row per point, not {values.dtype} {values.shape}.")
     if not isinstance(perplexity, numbers.Real) or not 1 <= float(perplexity) <= 1000:
         raise InputError(f"perplexity must be a number from 1 to 1000, not {perplexity!r}.")
+    if not isinstance(seed, numbers.Integral) or seed < 0:
+        raise InputError(f"seed must be a whole number, 0 or more, not {seed!r}.")
     if not np.isfinite(values.data if sp.issparse(values) else values).all():
         raise InputError("tsne needs finite numbers, and these hold NaN or infinity.")
     if values.shape[0] < 2 or not (points := components(values)).any():

@@ -88,4 +88,6 @@ class Config(Settings):
         """`tutorial` (the defaults), `pygcn`, or `paper` (Kipf & Welling 2017), with any changes."""
         if name not in PRESETS:
             raise InputError(f"preset must be one of {', '.join(PRESETS)}, not {name!r:.40}.")
+        if unknown := sorted(changes.keys() - cls.declared()):
+            raise InputError(f"There is no setting called {unknown[0]!r}. They are {', '.join(cls.declared())}.")
         return cls(**PRESETS[name] | changes)

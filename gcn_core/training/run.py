@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numbers
 import os
-from bisect import bisect_right
-from dataclasses import dataclass, replace
+from collections import deque
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -38,6 +38,8 @@ class Run:
     scores: np.ndarray  # epochs × COLUMNS; row e − 1 is the pass that made update e, and the validation after it
     checkpoints: tuple[Checkpoint, ...]  # in order, from epoch 0 to the last
     stop: str = ""  # "early" or "diverged", if it ended before config.epochs
+    saved_test_accuracy: float | None = None  # what the machine that wrote its file measured
+    _replayed: deque[Checkpoint] = field(default_factory=lambda: deque(maxlen=2), init=False)
 
     @property
     def graph(self) -> Graph:
@@ -81,6 +83,8 @@ class Run:
     @cached_property
     def test_accuracy(self) -> float:
         """At the last epoch; NaN if the graph has no test nodes."""
+        if self.saved_test_accuracy is not None:
+            return self.saved_test_accuracy
         return accuracy(self.graph, self.activations().predictions, self.graph.split.test)
 
     def check_epoch(self, epoch: int | None) -> int:
@@ -94,13 +98,19 @@ class Run:
         """A private model and optimiser at an epoch."""
         learner = Learner(self.task, self.checkpoints[0])
         self.wind(learner, epoch)
+        if self._state_before(learner.epoch).epoch < learner.epoch:  # a page asks for one epoch several times
+            self._replayed.append(learner.checkpoint())
         return learner
+
+    def _state_before(self, epoch: int) -> Checkpoint:
+        states = (*self.checkpoints, *self._replayed.copy())
+        return max((state for state in states if state.epoch <= epoch), key=lambda state: state.epoch)
 
     @repeatable()
     def wind(self, learner: Learner, epoch: int | None) -> None:
         """Bring one of this run's learners to an epoch, replaying from the nearest state before it."""
         epoch = self.check_epoch(epoch)
-        before = self.checkpoints[bisect_right(self.checkpoints, epoch, key=lambda kept: kept.epoch) - 1]
+        before = self._state_before(epoch)
         if not before.epoch <= learner.epoch <= epoch:
             learner.restore(before)
         while learner.epoch < epoch:
@@ -109,7 +119,8 @@ class Run:
     def thinned(self, budget: int) -> Run:
         """The same run with fewer checkpoints, in about `budget` bytes. Its epochs then take longer to replay."""
         stride = -(-len(self.checkpoints) * self.checkpoints[0].state.nbytes // budget)
-        return replace(self, checkpoints=(*self.checkpoints[:-1:stride], self.checkpoints[-1]))
+        fresh = Task(self.graph, self.config)  # without the slices that training built
+        return replace(self, task=fresh, checkpoints=(*self.checkpoints[:-1:stride], self.checkpoints[-1]))
 
     def weights(self, epoch: int | None = None) -> dict[str, np.ndarray]:
         """The parameters under torch's names: layers.0.weight (in × out), layers.0.bias, and so on."""

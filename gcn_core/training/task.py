@@ -5,13 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import scipy.sparse as sp
 
 from ..data.graph import Graph
-from ..sparse import Field, normalise, receptive_field
+from ..sparse import Field, Sparse, normalise, receptive_field
 from .config import Config
+
+_whole_features: WeakKeyDictionary[Graph, Sparse] = WeakKeyDictionary()  # one copy for all of a graph's runs
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +54,11 @@ class Task:
 
     @cached_property
     def whole_field(self) -> Field:
-        return self.field(np.arange(self.graph.num_nodes))
+        if self.config.inputs == "graph":
+            features = Sparse.of(self.features)
+        else:
+            features = _whole_features[self.graph] = _whole_features.get(self.graph) or Sparse.of(self.features)
+        return Field(np.arange(self.graph.num_nodes), features, (Sparse.of(self.adjacency),) * self.config.layers)
 
 
 def widths(graph: Graph, config: Config) -> list[int]:

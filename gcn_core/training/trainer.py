@@ -25,6 +25,8 @@ class Trainer:
     def __init__(self, graph: Graph, config: Config | None = None, *, validate: bool = True) -> None:
         """`validate=False` leaves the history's validation columns empty, unless early stopping needs them."""
         config = config or Config()
+        if not isinstance(graph, Graph) or not isinstance(config, Config):
+            raise InputError('Training takes a Graph and a Config, as in gcn.train(gcn.load("cora"), gcn.Config()).')
         if not len(graph.split.train):
             raise InputError(f"{graph.name} has no training nodes. Choose another split.")
         if config.patience and not len(graph.split.val):
@@ -39,6 +41,7 @@ class Trainer:
         self._rows: list[tuple[float, ...]] = []
         self._best = (math.inf, 0)  # the lowest validation loss, and its epoch
         self._stop = ""
+        self._saved_accuracies: dict[int, float | None] = {}  # by epoch, for a run that came from a file
 
     @classmethod
     def resume(cls, run: Run) -> Trainer:
@@ -48,6 +51,7 @@ class Trainer:
         trainer._checkpoints, trainer._rows, trainer._stop = list(run.checkpoints), list(run.scores), run.stop
         losses = [(loss, epoch) for epoch, loss in enumerate(run.scores[:, 2], 1)]
         trainer._best = min([trainer._best, *losses])
+        trainer._saved_accuracies[run.epochs] = run.saved_test_accuracy
         return trainer
 
     @property
@@ -60,6 +64,8 @@ class Trainer:
 
     def extend(self, epochs: int) -> None:
         """Set the epoch to train up to."""
+        if epochs < self.epoch:
+            raise InputError(f"epochs must be at least {self.epoch}, which this run has reached, not {epochs}.")
         self.config = replace(self.config, epochs=epochs)
 
     @repeatable()
@@ -100,7 +106,8 @@ class Trainer:
         return self._snapshot(self._checkpoints + latest)
 
     def _snapshot(self, checkpoints: list[Checkpoint]) -> Run:
-        return Run(self._task, self.config, np.array(self._rows).reshape(-1, 4), tuple(checkpoints), self._stop)
+        scores, saved = np.array(self._rows).reshape(-1, 4), self._saved_accuracies.get(self.epoch)
+        return Run(self._task, self.config, scores, tuple(checkpoints), self._stop, saved)
 
 
 def train(graph: Graph, config: Config | None = None, progress: Callable[[int], object] | None = None) -> Run:

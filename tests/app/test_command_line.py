@@ -39,19 +39,39 @@ def test_a_score_that_does_not_exist_is_null(capsys):
 
 
 def test_info_counts_the_example_pair(capsys):
-    report, tables = answer(capsys, "info", ASSETS / "examples"), [pd.read_csv(ASSETS / "examples" / f"{name}.csv") for name in ("nodes", "edges")]
+    report, tables = (
+        answer(capsys, "info", ASSETS / "examples"),
+        [pd.read_csv(ASSETS / "examples" / f"{name}.csv") for name in ("nodes", "edges")],
+    )
     assert [report["num_nodes"], report["num_edges"]] == list(map(len, tables))
     assert report["num_classes"] == tables[0]["label"].nunique() and report["num_features"] and "notes" in report
 
 
 def test_sweep_writes_every_run(capsys, tmp_path):
-    report = answer(capsys, "sweep", "toy", "--vary", "hidden=2,4", "--vary", "bias=on,off", "--seeds", 2, "--csv", tmp_path / "a.csv")
+    report = answer(
+        capsys,
+        "sweep",
+        "toy",
+        "--vary",
+        "hidden=2,4",
+        "--vary",
+        "bias=on,off",
+        "--seeds",
+        2,
+        "--csv",
+        tmp_path / "a.csv",
+    )
     assert len(report["summary"]) == 4 and len(pd.read_csv(tmp_path / "a.csv")) == 8
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [("train cora --hidden 0", "1 to 1024"), ("info nowhere.csv", "nowhere.csv"), ("--address 0.0.0.0", "--classroom"), ("trian cora", "invalid choice")],
+    [
+        ("train cora --hidden 0", "1 to 1024"),
+        ("info nowhere.csv", "nowhere.csv"),
+        ("--address 0.0.0.0", "--classroom"),
+        ("trian cora", "invalid choice"),
+    ],
 )
 def test_a_mistake_gets_a_message_and_status_2(capsys, arguments, message):
     with pytest.raises(SystemExit, match="2"):
@@ -65,9 +85,13 @@ def test_the_wheel_works_outside_the_checkout_with_safe_defaults_and_no_generic_
     names = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
     assert {name for name in names if not name.endswith(".dist-info")} == {"gcn_core", "gcn_explorer"}
     site = tmp_path / "site"
-    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-index", "--target", site, wheel], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-index", "--target", site, wheel], check=True
+    )
     command = next(site.glob(f"*/gcn-explorer{sysconfig.get_config_var('EXE')}"))
-    output = subprocess.check_output([command, "train", "cora", "--json"], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)})
+    output = subprocess.check_output(
+        [command, "train", "cora", "--json"], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}
+    )
     assert json.loads(output)["test_accuracy"] > 0.78
 
     async def first_page(port):

@@ -28,7 +28,9 @@ SETUPS = {
     "100 classes": Setup("synthetic").changed({"nodes": 400, "classes": 100}),
     "no validation": Setup("karate").changed({"train_percent": 50, "val_percent": 0}),
     "no test": Setup("karate").changed({"train_percent": 50, "val_percent": 50}),
-    "odd names": own(4, 4, [(0, 1), (0, 2)], node_ids=NAMES, class_names=NAMES, features=np.eye(4) - 0.5, feature_names=NAMES),
+    "odd names": own(
+        4, 4, [(0, 1), (0, 2)], node_ids=NAMES, class_names=NAMES, features=np.eye(4) - 0.5, feature_names=NAMES
+    ),
     "one layer": Setup("karate").changed({"layers": 1}),
     "one unit": Setup("karate").changed({"hidden": 1}),
     "deep tanh": Setup("toy").changed({"layers": 16, "residual": True, "activation": "tanh", "preset": "paper"}),
@@ -39,7 +41,10 @@ SETUPS = {
 VIEWS = [
     ("train", {"colouring": "Errors", "mark": True}),
     ("train", {"colouring": "Hidden unit", "left": "input", "method": "PCA"}),
-    *[("inspect", {"tab": tab, "training": True}) for tab in ("Step by step", "Why this class", "What if", "Learning", "Matrices")],
+    *[
+        ("inspect", {"tab": tab, "training": True})
+        for tab in ("Step by step", "Why this class", "What if", "Learning", "Matrices")
+    ],
     ("compare", {}),
     ("data", {}),
 ]

@@ -54,7 +54,9 @@ def test_outside_a_classroom_only_this_computer_is_let_in():
         async def inside(scope, receive, send):
             await send({"status": 200})
 
-        await Door(inside)({"type": "http", "path": "/", "query_string": b"", "headers": [], "client": (host, 1)}, None, send)
+        await Door(inside)(
+            {"type": "http", "path": "/", "query_string": b"", "headers": [], "client": (host, 1)}, None, send
+        )
         return sent[0]["status"]
 
     assert [asyncio.run(status(host)) for host in ("127.0.0.1", "::1", "192.0.2.1")] == [200, 200, 403]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gcn_core as gcn
-from app import door
+from app import door, link
 from app.visitor import MAX_KEPT, Visitor
 from app.work.jobs import SweepJob
 from app.work.pool import POOL
@@ -104,3 +104,51 @@ def test_in_a_classroom_too_large_a_network_is_refused_and_nothing_changes(monke
     with pytest.raises(gcn.InputError, match="Lower the hidden size"):
         visitor.change({"graph": "synthetic", "nodes": 200_000, "hidden": 1024, "layers": 16})
     assert visitor.experiment is experiment and visitor.setup == experiment.setup
+
+
+def test_a_run_trained_further_stays_one_kept_run():
+    visitor = visitor_on("toy", epochs=3)
+    for epochs in (3, 4, 5):
+        visitor.change({"epochs": epochs})
+        trained(visitor)
+    visitor.keep()
+    assert [(kept.number, kept.run.epochs, kept.run.config.epochs) for kept in visitor.kept] == [(1, 5, 5)]
+
+
+def test_raising_the_epochs_in_mid_run_moves_the_end():
+    visitor = visitor_on("toy", epochs=20)
+    playback = visitor.experiment.playback
+    playback.set_speed("Slow")
+    playback.play(20)
+    visitor.change({"epochs": 40})
+    playback.set_speed("Max")
+    finish(visitor)
+    assert playback.run.epochs == 40
+
+
+def test_a_link_brings_back_the_whole_run_wound_to_the_same_epoch():
+    visitor, reloaded = visitor_on(seed=2), Visitor()
+    trained(visitor)
+    visitor.experiment.playback.seek(12)
+    link.follow(reloaded, link.parameters(visitor))
+    finish(reloaded)
+    moment = reloaded.experiment.playback.moment
+    assert moment.epoch == 12 and np.array_equal(moment.run.scores, visitor.experiment.playback.run.scores)
+
+
+def test_the_map_of_the_features_is_coloured_by_the_epoch_on_screen():
+    visitor = visitor_on()
+    job = visitor.experiment.watch(["input"])["input"]
+    finish(visitor)
+    assert np.array_equal(trained(visitor).activations().logits, job.picture.seen.logits)
+
+
+def test_a_job_that_fails_says_so_and_does_not_spin(monkeypatch):
+    monkeypatch.setattr("gcn_core.experiments.sweep.epoch_cost", lambda *_: 1 / 0)
+    visitor = visitor_on()
+    visitor.assign("sweep", job := SweepJob(Sweep.grid(visitor.setup, {"hidden": [2, 4]}, 2)))
+    visitor.ask("sum", 1, lambda: (time.sleep(0.1) or 1 / n for n in [0]))
+    finish(visitor)
+    assert job.error and job.sweep.done
+    with pytest.raises(gcn.InputError, match="could not be worked out"):
+        visitor.ask("sum", 1, None)

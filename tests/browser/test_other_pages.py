@@ -66,7 +66,9 @@ def test_an_upload_asks_for_its_label_shows_names_as_typed_and_comes_back_from_a
     tab.press("Train")
     tab.wait_for_maps(200)
     tab.chart("maps").locator(".legendtoggle").nth(1).click()
-    tab.page.wait_for_function("name => document.body.innerText.replaceAll('\\u2060', '').includes('class: ' + name)", arg=names[1])
+    tab.page.wait_for_function(
+        "name => document.body.innerText.replaceAll('\\u2060', '').includes('class: ' + name)", arg=names[1]
+    )
     assert pd.read_csv(download(tab, "Predictions"))["id"][0] == "'=n0"
     saved, scores = download(tab, "Run file"), tab.page.locator(".gcn-scores").inner_text()
     assert gcn.load_run(saved).graph.class_names == tuple(names)

@@ -36,7 +36,9 @@ def test_change_the_settings_train_watch_click_a_point_and_read_its_activations(
     assert early < later < 150
     tab.wait_for_maps(150)
     assert tab.chart("maps").evaluate("plot => window.mounted === plot")
-    assert tab.chart("maps").evaluate("plot => plot._fullData.reduce((sum, trace) => sum + trace.x.length, 0)") == 2 * 2708
+    assert (
+        tab.chart("maps").evaluate("plot => plot._fullData.reduce((sum, trace) => sum + trace.x.length, 0)") == 2 * 2708
+    )
     run = gcn.train(cora, gcn.Config(hidden=24, dropout=0.55, lr=0.02, epochs=150))
     expect(tab.page.locator(".gcn-scores")).to_contain_text(f"test {run.test_accuracy:.1%}")
 
@@ -51,7 +53,9 @@ def test_change_the_settings_train_watch_click_a_point_and_read_its_activations(
     tab.press("ReLU")
     hidden = run.activations().hidden[trace.node]
     expect(tab.page.locator(".gcn-sum")).to_contain_text(f"max(0, {number(hidden.max())}) = {number(hidden.max())}")
-    np.testing.assert_allclose(tab.chart("strips").evaluate("plot => Array.from(plot._fullData[4].z[0])"), hidden, atol=1e-6)
+    np.testing.assert_allclose(
+        tab.chart("strips").evaluate("plot => Array.from(plot._fullData[4].z[0])"), hidden, atol=1e-6
+    )
 
 
 def test_zoom_lasts_through_training_and_the_slider_moves_everything(visit, cora_run):

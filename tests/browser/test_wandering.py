@@ -12,7 +12,13 @@ import gcn_core as gcn
 from gcn_core.experiments.setup import Setup
 from gcn_core.paths import ASSETS
 
-ENDS = {"Hidden size": (1, 1024), "Epochs": (1, 10_000), "Layers": (1, 16), "Weight decay": (0, 1), "Early stopping": (0, 1)}
+ENDS = {
+    "Hidden size": (1, 1024),
+    "Epochs": (1, 10_000),
+    "Layers": (1, 16),
+    "Weight decay": (0, 1),
+    "Early stopping": (0, 1),
+}
 
 
 def moves(tab, rng):

@@ -116,3 +116,9 @@ def test_a_synthetic_graph_has_the_homophily_asked_for(homophily):
     close(statistics(graph).homophily, share)
     assert statistics(graph).components == nx.number_connected_components(network)
     assert nx.number_of_selfloops(network) == 0
+
+
+def test_a_diverging_trial_ends_where_the_run_alone_does(cora):
+    config = gcn.Config(layers=14, normalisation="none", lr=30)
+    (row,), alone = gcn.sweep(cora, config, seeds=1, lr=[30]).runs.itertuples(), gcn.train(cora, config)
+    assert (row.diverged, row.last_epoch, row.test_accuracy) == (True, alone.epochs, alone.test_accuracy)

@@ -9,9 +9,9 @@ import gcn_core as gcn
 from gcn_core.experiments.lesson import lesson_files, read_lesson
 
 
-def taught(number, own=None):
+def taught(number, *own):
     lesson = read_lesson(lesson_files()[number - 1])
-    experiment = lesson.experiment(own).finish()
+    experiment = lesson.experiment(*own).finish()
     examples = dict(lesson.examples(experiment))
     text = lesson.explanation(experiment, examples)
     assert "{{" not in text and "nan" not in text

@@ -206,3 +206,16 @@ def test_a_very_long_cell(tables):
 def test_edges_in_an_unknown_format_are_not_passed_over():
     with pytest.raises(InputError, match=r"edges\.json"):
         load(File("nodes.csv", NODES.encode()), File("edges.json", b"[]"))
+
+
+def test_a_thousand_is_not_merged_with_one(tables):
+    graph = tables("id;label\na;1\nb;1,000\nc;1,0\n", "source;target\na;b\n")
+    assert graph.class_names == ("1", "1,000")
+
+
+def test_numbers_in_an_edge_array_are_ids_or_rows_and_never_a_silent_guess():
+    nodes = {"labels": [0, 1, 0, 1], "node_ids": [1, 2, 3, 4]}
+    assert load(edges=[(1, 2), (1, 4), (2, 4)], **nodes).neighbours(0).tolist() == [1, 3]
+    assert load(edges=[(0, 1), (0, 3), (1, 3)], **nodes).neighbours(0).tolist() == [1, 3]
+    with pytest.raises(InputError, match="rows or node ids"):
+        load(edges=[(1, 2), (2, 3), (1, 3)], **nodes)

@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 import streamlit as st
 
 from gcn_core.experiments.baselines import label_propagation
 from gcn_core.experiments.setup import SETTINGS
 from gcn_core.exports import node_table
-from gcn_core.maps.following import MapSeries, mapped_nodes
 from gcn_core.training.evaluation import accuracy
-from gcn_core.training.run import Run
 
 from ...chart import chart
 from ...figures.curves import overlay_figure
-from ...figures.maps import Panel, maps_figure
-from ...text import label, percent, short
+from ...text import percent, short
 from ...visitor import MAX_KEPT, KeptRun, Visitor
 from ...widgets import CHOICE_NAMES, choice, guarded, inspect_node, live, open_page, segments
 from ...work.mapping import LAYERS
+from ..panels import side_by_side
 from ..results import MAX_LISTED, node_list
 
 
@@ -62,7 +58,7 @@ def show(visitor: Visitor) -> None:
         )
     if len(numbers) == 1:
         st.caption("Change a setting and train again to have a second run to compare.")
-    if first.setup.data[::2] != second.setup.data[::2]:
+    if first.setup.unsplit != second.setup.unsplit:
         st.info("These two runs are on different graphs, so their nodes cannot be compared. Choose two on one graph.")
         return
     _maps(visitor, first, second, layer)
@@ -105,23 +101,6 @@ def _cell(value: object) -> str:
     return ("on" if value else "off") if isinstance(value, bool) else CHOICE_NAMES.get(str(value), str(value))
 
 
-def final_maps(runs: dict[str, Run], layer: str, method: str = "t-SNE") -> Iterator[list[Panel]]:
-    """Panels as they become ready. Each starts from the one before, so that like clusters lie in like places."""
-    panels, series = (
-        [Panel(f"<b>{label(title)}</b>", message="Making the map…") for title in runs],
-        MapSeries(method),
-    )
-    for index, run in enumerate(runs.values()):
-        seen = run.activations()
-        values, title = getattr(seen, layer)[mapped_nodes(run.graph.num_nodes)], panels[index].title
-        panels[index] = Panel(title, message="A one-layer network has no hidden layer.")
-        for frame in series.settle(index, values) if values.size else ():
-            sample = f" · a sample of {len(values):,}" * (len(values) < run.graph.num_nodes)
-            panels[index] = Panel(f"{title} · {frame.method} · epoch {run.epochs}{sample}", frame, seen)
-            yield panels[:]
-    yield panels
-
-
 def _open(visitor: Visitor, kept: KeptRun, row: int | None = None) -> None:
     visitor.start(kept.setup, kept.run)
     if row is None:
@@ -131,16 +110,7 @@ def _open(visitor: Visitor, kept: KeptRun, row: int | None = None) -> None:
 
 
 def _maps(visitor: Visitor, first: KeptRun, second: KeptRun, layer: str) -> None:
-    runs, graph = {f"Run {kept.number}": kept.run for kept in (first, second)}, second.run.graph
-    job = visitor.ask("compared maps", (first.number, second.number, layer), lambda: final_maps(runs, layer))
-
-    def draw() -> None:
-        panels = job.latest or [Panel(title, message="Making the map…") for title in runs]
-        figure = maps_figure(graph, mapped_nodes(graph.num_nodes), panels, revision=str(job.question), height=340)
-        figure["layout"]["dragmode"] = "zoom"
-        chart("compared", figure, "The two runs' maps")
-
-    live(draw, lambda: job.busy, 0.25)
+    side_by_side(visitor, {f"Run {kept.number}": kept.run for kept in (first, second)}, layer, height=340)
     with st.container(horizontal=True, gap="xsmall"):
         for kept in dict.fromkeys((first, second)):
             help = "Put this run on the Train and Inspect pages."

@@ -30,7 +30,7 @@ def _study(graph: Graph) -> Iterator[tuple[Statistics, np.ndarray, np.ndarray | 
 
 def show(visitor: Visitor) -> None:
     graph = visitor.experiment.graph
-    job = visitor.ask("overview", visitor.setup.data[::2], lambda: _study(graph))
+    job = visitor.ask("overview", visitor.setup.unsplit, lambda: _study(graph))
     wait_briefly(lambda: not job.busy, 0.1)
     live(
         lambda: _draw(graph, *job.latest) if job.latest else st.caption("Studying the graph…"),

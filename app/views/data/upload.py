@@ -5,17 +5,20 @@ from __future__ import annotations
 import threading
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import count
 from typing import Any
 
 import streamlit as st
 
 from gcn_core import runfile
-from gcn_core.data import File, Survey, limits, load, survey
+from gcn_core.data import BUILT_IN, File, Survey, limits, load, survey
+from gcn_core.data.graph import Graph
 from gcn_core.data.splits import SplitRule
 from gcn_core.errors import InputError
 from gcn_core.experiments.setup import Setup
 from gcn_core.exports import load_expression
 from gcn_core.paths import ASSETS
+from gcn_core.training.task import Task
 
 from ...text import plain
 from ...visitor import Visitor
@@ -169,6 +172,9 @@ def _load(visitor: Visitor, files: list[File], options: dict[str, Any]) -> None:
     finally:
         bar.empty()
     origin = load_expression(*(file.name for file in files), **options)
+    name = files[0].path.stem if graph.name == "Your graph" else graph.name
+    label = options.get("label_column")
+    graph = _named_apart(visitor, graph, f"{name} by {label}" if label else name)
     visitor.start(replace(visitor.setup, source=graph, rule=SplitRule(), origin=origin))
     visitor.choices["data"] = "This graph"
     st.rerun()
@@ -180,5 +186,13 @@ def _open_run(visitor: Visitor, files: list[File]) -> None:
     if st.button("Open the run", type="primary", help="It takes the place of the run on screen."):
         with st.spinner("Opening the run…"), _reading:
             run = runfile.load_run(files[0])
+        run = replace(run, task=Task(_named_apart(visitor, run.graph, run.graph.name), run.config))
         visitor.start(Setup(run.graph, run.config, origin=load_expression(files[0].name)), run)
         open_page("train")
+
+
+def _named_apart(visitor: Visitor, graph: Graph, name: str) -> Graph:
+    """So that the sidebar and the Compare page can tell it from every other graph."""
+    taken = {setup.values()["graph"] for setup in (*visitor.own, *(kept.setup for kept in visitor.kept))}
+    names = (f"{name} ({number})" if number > 1 else name for number in count(1))
+    return replace(graph, name=next(name for name in names if name not in taken and name.lower() not in BUILT_IN))

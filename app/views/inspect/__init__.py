@@ -31,7 +31,7 @@ HEIGHT = 290
 def show() -> None:
     visitor = current()
     playback, graph = visitor.experiment.playback, visitor.experiment.graph
-    wait_briefly(lambda: not (playback.busy and playback.stepping), 0.3)
+    wait_briefly(lambda: not playback.hurrying, 0.3)
     moment, moving = playback.moment, playback.busy
     run, node_id = moment.run, graph.node_ids[0] if visitor.node is None else visitor.node
 

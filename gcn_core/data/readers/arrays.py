@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,10 @@ def read_named_arrays(name: str, arrays: Mapping[str, Any]) -> Parts:
     if "edge_attr" in arrays and "weights" not in found:
         notes.append("Edge attributes are not used. Give weights as edge_weight.")
     edges = _edges(found, len(classes.labels), by_column="edge_index" in arrays)
+    if node_ids and "edges" in arrays and edges.ids is None:
+        edges = _by_id_if_meant(edges, node_ids)
+    if len(set(classes.names)) == 2 and "-1" in classes.names:
+        notes.append("The labels are all −1 or 1, so they are two classes; −1 does not mean unlabelled here.")
     return Parts(name, edges, classes, node_ids, features, split, notes)
 
 
@@ -107,6 +112,19 @@ def _edges(found: Mapping[str, Any], num_nodes: int, by_column: bool) -> Edges:
         return Edges(ends, weights=found.get("weights"))
     ids = [as_text(end) for end in ends.ravel().tolist()]
     return Edges(np.arange(ends.size).reshape(2, -1), ids, found.get("weights"))
+
+
+def _by_id_if_meant(edges: Edges, node_ids: list[str]) -> Edges:
+    """Numbers in an edge list are rows, unless the nodes' ids are those numbers."""
+    numbers, ends = np.unique(edges.ends, return_inverse=True)
+    named, rows = [as_text(number) for number in numbers.tolist()], dict(zip(node_ids, count()))
+    if not set(named) <= rows.keys() or [rows[name] for name in named] == numbers.tolist():
+        return edges
+    if numbers.min() >= 0 and numbers.max() < len(node_ids):
+        raise InputError(
+            "The edges' numbers could be rows or node ids, and the two differ. Give ids as text, or rows as edge_index."
+        )
+    return Edges(ends.reshape(edges.ends.shape), named, edges.weights)
 
 
 def _rows(chosen: np.ndarray, num_nodes: int, part: str) -> np.ndarray:

@@ -120,8 +120,8 @@ def _spelt_plainly(value: str) -> str:
 
 
 def read_categories(table: Table, column: str, notes: list[str]) -> Classes:
-    """Physics and physics are one category, under its commonest spelling, and so are 1 and 1.0."""
-    codes, values = distinct(pc.replace_substring_regex(table.columns[column], r"^(-?\d+)[.,]0+$", r"\1"))
+    """Physics and physics are one category, under its commonest spelling, and so are 1 and 1.0, but not 1,000."""
+    codes, values = distinct(pc.replace_substring_regex(table.columns[column], r"^(-?\d+)[.,](00?|0{4,})$", r"\1"))
     keys = [_spelt_plainly(value) for value in values]
     spelling: dict[str, str] = {}
     for index in np.argsort(-np.bincount(codes), kind="stable"):

@@ -1,0 +1,45 @@
+"""Maps with their titles, for the Train, Compare and Lessons pages."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from gcn_core.maps.following import mapped_nodes
+from gcn_core.training.run import Run
+
+from ..chart import chart
+from ..figures.maps import Panel, maps_figure
+from ..text import label
+from ..visitor import Visitor
+from ..widgets import live
+from ..work.mapping import Picture, final_pictures
+from ..work.pool import POOL
+
+
+def panel(title: str, run: Run, layer: str, picture: Picture | None) -> Panel:
+    name = f"<b>{label(title)}</b>"
+    if layer == "hidden" and run.config.layers == 1:
+        return Panel(name, message="A one-layer network has no hidden layer.")
+    if picture is None:
+        return Panel(name, message="Waiting for a turn on the server…" if POOL.crowded else "Making the map…")
+    frame, shown = picture.frame, len(picture.frame.positions)
+    when = f" · epoch {frame.epoch}" * (layer != "input")
+    sample = f" · a sample of {shown:,} nodes" * (shown < run.graph.num_nodes)
+    return Panel(f"{name} · {frame.method}{when}{sample}", frame, picture.seen)
+
+
+def side_by_side(visitor: Visitor, runs: Mapping[str, Run], layer: str, method: str = "t-SNE", **options: Any) -> None:
+    """The last epochs of some runs on one graph."""
+    finished = list(runs.values())
+    job = visitor.ask("final maps", (finished, layer), lambda: final_pictures(finished, layer, method))
+    graph = finished[-1].graph
+
+    def draw() -> None:
+        pictures = job.latest or [None] * len(runs)
+        panels = [panel(title, runs[title], layer, picture) for title, picture in zip(runs, pictures, strict=True)]
+        figure = maps_figure(graph, mapped_nodes(graph.num_nodes), panels, revision=f"{[*runs]} {layer}", **options)
+        figure["layout"]["dragmode"] = "zoom"
+        chart("compared", figure, "The runs' maps, side by side")
+
+    live(draw, lambda: job.busy, 0.25)
