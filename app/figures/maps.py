@@ -114,7 +114,7 @@ def maps_figure(
         x = style.blank_axis(range=[-room * WIDE, room * WIDE], constrain="domain", constraintoward="left", **box)
         y = style.blank_axis(range=[-room, room], constrain="domain", constraintoward="top", scaleanchor=f"x{n}", **box)
         if frame and frame.method == "as it is":
-            x = y = style.axis(fixedrange=False, ticklabelposition="inside", **box)
+            x, y = style.axis(fixedrange=False, **box), style.axis(fixedrange=False, side="right" if index else "left", **box)
         parts.append((panel.title, x, y))
         if (
             message := "Every node has the same values here."
