@@ -29,7 +29,11 @@ def page(name: str) -> st.Page:
 def navigate() -> None:
     st.set_page_config("GCN Explorer", BROWSER / "icon.svg", "wide", initial_sidebar_state=250)
     st.html(BROWSER / "style.css")
-    chosen = st.navigation([page(name) for name in PAGES], position="top")
+    pages = [page(name) for name in PAGES]
+    chosen = st.navigation(pages, position="top")
+    with st.container(horizontal=True, gap=None, key="phone-pages"):  # on a phone, Streamlit hides its own
+        for each in pages:
+            st.page_link(each, help="")
     if not warm_up.finished.is_set():
         bar = st.empty()
         for fraction, stage in warm_up.progress():

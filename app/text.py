@@ -5,6 +5,8 @@ from __future__ import annotations
 import html
 import math
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 
 def plain(text: str) -> str:
@@ -17,6 +19,16 @@ def plain(text: str) -> str:
 def short(text: str, length: int = 26) -> str:
     """Cut in the middle, since long names tend to share a beginning and differ at the end."""
     return text if len(text) <= length else f"{text[: length // 3]}…{text[length // 3 + 1 - length :]}"
+
+
+def shortened(names: Sequence[str], length: int = 22) -> list[str]:
+    """Names that would become alike are numbered."""
+    cuts = [short(name, length) for name in names]
+    counts = Counter(cuts)
+    return [
+        cut if counts[cut] == 1 else short(f"{number}. {name}", length)
+        for number, (name, cut) in enumerate(zip(names, cuts, strict=True), 1)
+    ]
 
 
 def label(text: str, length: int = 26) -> str:

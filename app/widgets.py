@@ -22,7 +22,7 @@ CHOICE_NAMES = {
     "graph": "graph alone",
     "all": "all layers",
     "first": "the first layer",
-    "given": "the graph's own",
+    "given": "as loaded",
     "per_class": "labels per class",
     "percent": "percentages",
     "relu": "ReLU",
@@ -88,7 +88,7 @@ def choice(widget: Callable[..., Any], label: str, name: str, default: Any, **op
 
 
 def segments(label: str, name: str, options: Sequence[Any], **more: Any) -> Any:
-    return choice(st.segmented_control, label, name, options[0], options=options, required=True, **more)
+    return choice(st.segmented_control, label, name, options[0], options=options, required=True, wrap=True, **more)
 
 
 def setting(name: str, slider: bool = False, **options: Any) -> None:

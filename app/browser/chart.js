@@ -3,7 +3,7 @@
 
 const INK = '"#010203"' // these two stand for the theme's colours; see figures/style.py
 const PAPER = '"#fefdfc"'
-const NARROW = 560
+const NARROW = 640
 
 const shared = (window.gcnCharts ??= { views: new Map() })
 
@@ -84,7 +84,10 @@ async function draw(view) {
   layout.meta = { frames: layout.meta?.frames }
   layout.width = plot.clientWidth
   layout.font.family = style.getPropertyValue("--st-font")
-  if (layout.width < NARROW && narrow) merge(layout, narrow)
+  if (window.innerWidth < NARROW) {
+    merge(layout, { font: { size: 11 }, ...narrow })
+    for (const trace of data) if (trace.type === "heatmap" && trace.text?.[0].length > 6) delete trace.texttemplate
+  }
   plot.style.height = `${layout.height}px`
   plot.setAttribute("aria-label", description)
   await plotlyLoaded()

@@ -18,7 +18,7 @@ function canSketch(view, data, layout) {
 // What a sketch cannot change: the legend, the axes and the theme.
 function outline(data, layout) {
   const legend = data.filter(trace => trace.showlegend).map(trace => trace.name)
-  return JSON.stringify([legend, layout.width, layout.uirevision, layout.paper_bgcolor, layout.annotations?.length])
+  return JSON.stringify([legend, layout.width, layout.height, layout.uirevision, layout.paper_bgcolor, layout.annotations?.length])
 }
 
 // The traces without their points, for Plotly to draw the axes and the legend from.

@@ -9,7 +9,7 @@ import numpy as np
 from gcn_core.data.graph import Graph
 from gcn_core.inspection.sums import number
 
-from ..text import label
+from ..text import label, shortened
 from . import style
 from .style import Figure
 
@@ -28,7 +28,7 @@ def bars_figure(title: str, names: Sequence[str], values: np.ndarray, colours: S
         [bars],
         40 + 23 * len(names),
         xaxis=style.axis(zeroline=True, zerolinecolor=style.GREY, showticklabels=False, showgrid=False),
-        yaxis=style.named_axis([label(name, 22) for name in names], range=[len(names) - 0.5, -0.5]),
+        yaxis=style.named_axis(list(map(label, shortened(names))), range=[len(names) - 0.5, -0.5]),
         title={"text": f"<b>{title}</b>", "x": 0, "xref": "container", "font": {"size": 16}},
         annotations=notes,
         margin={"l": 4, "r": 72, "t": 30, "b": 4},
@@ -62,29 +62,37 @@ def before_after_figure(graph: Graph, before: np.ndarray, after: np.ndarray) -> 
             "marker": {"color": colour},
             "texttemplate": "%{x:.1%}",
             "textposition": "outside",
+            "constraintext": "none",
+            "textfont": {"size": 12},
             "hoverinfo": "skip",
         }
         for name, values, colour in (("before", before, style.GREY), ("after", after, style.POSITIVE))
     ]
     return style.figure(
         traces,
-        90 + 36 * len(shown),
+        56 + 30 * len(shown),
         xaxis=style.axis(range=[0, 1.15], tickformat=".0%", dtick=0.25),
         yaxis=style.named_axis([label(graph.class_names[c]) for c in shown], autorange="reversed"),
-        annotations=[style.heading("<b>This node's probabilities</b>")],
-        **style.legend_below(),
+        annotations=[style.heading("<b>Probabilities</b>")],
+        showlegend=True,
+        legend={"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"},
     )
 
 
 def degrees_figure(degree_counts: np.ndarray) -> Figure:
-    degrees = np.flatnonzero(degree_counts[1:]) + 1
-    points = {"type": "scatter", "mode": "markers", "x": degrees, "y": degree_counts[degrees]}
-    points |= {
-        "marker": {"color": style.COLOURS[0], "size": 7},
-        "hovertemplate": "%{y} nodes of degree %{x}<extra></extra>",
-    }
-    x, y = (
-        style.axis(title, type="log", dtick=1 if style.magnitude(v) > 30 else "D2")
-        for title, v in (("neighbours", degrees), ("nodes", degree_counts))
-    )
-    return style.figure([points], 220, xaxis=x, yaxis=y, annotations=[style.heading("<b>Degree distribution</b>")])
+    """Bars, or for a long tail, points on logarithmic axes."""
+    long_tail = len(degree_counts) > 40
+    degrees = np.flatnonzero(degree_counts[long_tail:]) + long_tail
+    trace: Figure = {"type": "scatter", "mode": "markers"} if long_tail else {"type": "bar"}
+    trace |= {"x": degrees, "y": degree_counts[degrees], "marker": {"color": style.COLOURS[0]}}
+    trace["hovertemplate"] = "%{y} nodes of degree %{x}<extra></extra>"
+
+    def counting(title: str, values: np.ndarray) -> Figure:
+        return (
+            style.axis(title, type="log", dtick=1)
+            if long_tail
+            else style.axis(title, dtick=1 if values.max() < 8 else None)
+        )
+
+    axes = {"xaxis": counting("neighbours", degrees), "yaxis": counting("nodes", degree_counts)}
+    return style.figure([trace], 220, annotations=[style.heading("<b>Degree distribution</b>")], **axes)

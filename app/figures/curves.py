@@ -96,7 +96,7 @@ def overlay_figure(runs: Mapping[str, Run], height: int = 300) -> Figure:
         for panel, column in enumerate(columns)
     ]
     loss = _loss_axis([run.scores[:, column] for run in runs.values() for column in (0, 2)])
-    axes = loss, loss, _accuracy_axis()
+    axes = loss, loss if "type" in loss else style.axis(), _accuracy_axis()  # close up, to show a turn
     parts = [(f"<b>{title}</b>", style.axis("epoch"), y) for title, y in zip(columns.values(), axes, strict=True)]
     return style.panels(traces, parts, height, 0.06, **style.legend_below(itemsizing="trace"))
 
@@ -116,4 +116,5 @@ def probabilities_figure(graph: Graph, epochs: np.ndarray, probabilities: np.nda
         "shapes": [_marker(epoch)],
         "annotations": [title],
     }
-    return style.figure(traces, 300, **layout, **style.legend_below())
+    narrow = {"narrow": {"height": 420}}
+    return style.figure(traces, 300, meta=narrow, **layout, **style.legend_below())

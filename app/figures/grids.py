@@ -9,7 +9,7 @@ import numpy as np
 
 from gcn_core.inspection.steps import Step
 
-from ..text import label
+from ..text import label, shortened
 from . import style
 from .style import Figure
 
@@ -39,12 +39,12 @@ def matrix_figure(
             "texttemplate": "%{text}",
             "textfont": {"color": style.INK, "size": 13},
         }
-    names = [label(name, 22) for name in columns]
+    names = list(map(label, shortened(columns)))
     slanted = max(map(len, names)) * min(len(names), 32) > 7 * room
     height = min(26 * len(rows), 26 * 13 if not written else 26 * 40, 15 * len(rows) if len(rows) > 13 else 999)
     layout: dict[str, Any] = {
         "xaxis": style.named_axis(names, most=2 * room, tickangle=-30 if slanted else 0),
-        "yaxis": style.named_axis([label(name, 22) for name in rows], most=height // 15 + 1, autorange="reversed"),
+        "yaxis": style.named_axis(list(map(label, shortened(rows))), most=height // 15 + 1, autorange="reversed"),
         "annotations": [style.heading(f"<b>{title}</b>")] if title else [],
         "margin": {"l": 4, "r": 4, "t": 28 if title else 22, "b": 4},
     }
@@ -63,7 +63,7 @@ def _compact(value: float, digits: int) -> str:
     return (f"{value:.{digits}f}".rstrip("0").rstrip(".") if abs(value) < 10 else f"{value:.3g}").replace("-", "−")
 
 
-def strips_figure(steps: Sequence[Step], current: int, column: int, height: int) -> Figure:
+def strips_figure(steps: Sequence[Step], current: int, column: int, height: int, title: str) -> Figure:
     """The whole pass, a strip a step. A click gives [step, column]."""
     traces, limits = [], []
     for index, step in enumerate(steps):
@@ -90,16 +90,16 @@ def strips_figure(steps: Sequence[Step], current: int, column: int, height: int)
         "showscale": True,
         "opacity": 0,
     }
-    key["colorbar"] = style.colour_bar(tickvals=[-1, 0, 1], ticktext=["−max", "0", "+max"], x=1.13)
+    key["colorbar"] = style.colour_bar(tickvals=[-1, 0, 1], ticktext=["−size", "0", "+size"], x=1.17)
     traces.append({"type": "scatter", "x": [None], "y": [None], "mode": "markers", "marker": key, "hoverinfo": "skip"})
     names = [f"<b>{step.name}</b>" if index == current else step.name for index, step in enumerate(steps)]
     notes = [
-        style.heading("<b>The whole pass</b> · click a cell"),
-        style.heading("max", 1.01, font={"size": 13}),
+        style.heading(f"<b>{title}</b>", -0.2),
+        style.heading("size", 1.01, font={"size": 13}),
     ]
     notes += [
         style.heading(
-            f"{limit * bool(step.values[step.result].any()):.3g}",
+            f"{limit * bool(step.values[step.result].any()):.2g}",
             1.01,
             index,
             yref="y",
@@ -108,6 +108,16 @@ def strips_figure(steps: Sequence[Step], current: int, column: int, height: int)
         )
         for index, (step, limit) in enumerate(zip(steps, limits, strict=True))
     ]
+    for index, step in enumerate(steps):
+        if step.name == "probabilities":  # name the winner, on the side where there is room
+            best, count = int(step.values[step.result].argmax()), len(step.columns)
+            side, text = ("left", "◂ {}") if 2 * best < count else ("right", "{} ▸")
+            place = {"xref": "x", "yref": "y", "xanchor": side, "yanchor": "middle", "font": {"size": 13}}
+            notes.append(
+                style.heading(
+                    text.format(label(step.columns[best], 18)), (best + (side == "left")) / count, index, **place
+                )
+            )
     shapes = []
     if 0 <= current < len(steps):
         width = 1 / len(steps[current].columns)
@@ -120,11 +130,12 @@ def strips_figure(steps: Sequence[Step], current: int, column: int, height: int)
         yaxis=style.named_axis(names, range=[len(steps) - 0.5, -0.5]),
         annotations=notes,
         shapes=shapes,
+        meta={"narrow": {"annotations": {0: {"font": {"size": 13}}}}},
     )
 
 
 def confusion_figure(confusion: np.ndarray, classes: Sequence[str]) -> Figure:
-    names = [label(name, 22) for name in classes]
+    names = list(map(label, shortened(classes)))
     cells = {
         "type": "heatmap",
         "z": confusion,
@@ -137,5 +148,9 @@ def confusion_figure(confusion: np.ndarray, classes: Sequence[str]) -> Figure:
         cells |= {"texttemplate": "%{z}", "textfont": {"color": style.INK}, "xgap": 1, "ygap": 1}
     x = style.named_axis(names, title="predicted", most=15, tickangle=-30 if max(map(len, names)) > 4 else 0)
     return style.figure(
-        [cells], 380, xaxis=x, yaxis=style.named_axis(names, title="true", most=15, autorange="reversed")
+        [cells],
+        380,
+        meta={"narrow": {"xaxis": {"tickangle": -90}}},
+        xaxis=x,
+        yaxis=style.named_axis(names, title="true", most=15, autorange="reversed"),
     )

@@ -11,7 +11,7 @@ from gcn_core.data.graph import Graph
 from gcn_core.maps.following import Frame
 from gcn_core.training.evaluation import Activations
 
-from ..text import label
+from ..text import label, shortened
 from . import style
 from .style import Figure
 
@@ -26,6 +26,7 @@ class Panel:
     frame: Frame | None = None
     seen: Activations | None = None
     message: str = ""  # shown in place of a missing frame
+    axes: tuple[str, str] = ("", "")  # for a layer that is drawn as it is
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Group:
 
 def class_groups(graph: Graph, classes: np.ndarray) -> tuple[list[Group], np.ndarray]:
     """The legend for these class indices, and each node's entry in it."""
-    names = graph.class_names[:MAX_LEGEND]
+    names = shortened(graph.class_names[:MAX_LEGEND])
     groups = [Group(name, style.colour(index), style.symbol(index)) for index, name in enumerate(names)]
     groups += [
         Group(f"{graph.num_classes - len(names)} other classes", style.GREY, "square"),
@@ -89,7 +90,7 @@ def maps_figure(
     lit = None if highlight is None else np.isin(rows, highlight)
     traces: list[dict[str, Any]] = []
     hover: list[dict[str, np.ndarray]] = []
-    parts, notes, listed, largest = [], [], set(), 0.0
+    parts, notes, listed, largest, signed = [], [], set(), 0.0, False
 
     def points(index: int, xy: np.ndarray, places: np.ndarray, marker: Figure, **more: Any) -> None:
         trace: Figure = {"type": "scattergl" if len(rows) > 300 else "scatter", "mode": "markers", **style.on(index)}
@@ -114,7 +115,10 @@ def maps_figure(
         x = style.blank_axis(range=[-room * WIDE, room * WIDE], constrain="domain", constraintoward="left", **box)
         y = style.blank_axis(range=[-room, room], constrain="domain", constraintoward="top", scaleanchor=f"x{n}", **box)
         if frame and frame.method == "as it is":
-            x, y = style.axis(fixedrange=False, **box), style.axis(fixedrange=False, side="right" if index else "left", **box)
+            x, y = (
+                style.axis(panel.axes[0], fixedrange=False, **box),
+                style.axis(panel.axes[1], fixedrange=False, side="right" if index else "left", **box),
+            )
         parts.append((panel.title, x, y))
         if (
             message := "Every node has the same values here."
@@ -131,11 +135,12 @@ def maps_figure(
         if colouring in ("Confidence", "Hidden unit"):
             values = (seen.confidence if colouring == "Confidence" else seen.hidden[:, unit])[rows]
             largest = max(largest, style.magnitude(values))
+            signed |= bool(values.min() < 0)
             order = np.argsort(np.abs(values))
             points(index, xy, order, {"color": values[order], "coloraxis": "coloraxis"})
         else:
             groups, members = groups_of(colouring, graph, seen)
-            for number, group in enumerate(groups):
+            for number, group in sorted(enumerate(groups), key=lambda pair: pair[1].colour != style.GREY):
                 if len(places := np.flatnonzero(members[rows] == number)):
                     entry = {
                         "name": label(group.name),
@@ -166,8 +171,8 @@ def maps_figure(
     if colouring == "Hidden unit":
         visible = [[0, style.NEGATIVE], [0.5, "#a8acb3"], [1, style.POSITIVE]]  # a point must show at zero
         scale = {
-            "colorscale": visible,
-            "cmin": -largest,
+            "colorscale": visible if signed else style.SEQUENTIAL,
+            "cmin": -largest * signed,
             "cmax": largest,
             "colorbar": style.colour_bar(f"hidden unit {unit}"),
         }
@@ -187,7 +192,7 @@ def maps_figure(
             "nodes": nodes | {"classes": [label(name, 60) for name in graph.class_names]},
             "frames": frames,
         },
-        **style.legend_below(maxheight=0.2),
+        **style.legend_below(maxheight=0.22),
     )
 
 

@@ -33,7 +33,7 @@ def _by_class(
 ) -> list[dict[str, Any]]:
     groups, members = class_groups(graph, graph.labels[nodes])
     return [
-        {"type": "scatter", "mode": "markers", "name": label(group.name, 22), "x": xy[at, 0], "y": xy[at, 1]}
+        {"type": "scatter", "mode": "markers", "name": label(group.name), "x": xy[at, 0], "y": xy[at, 1]}
         | {"customdata": nodes[at].tolist(), "hovertext": [texts[i] for i in at], "hoverinfo": "text"}
         | {
             "marker": {
@@ -93,11 +93,12 @@ def neighbourhood_figure(
 
     wrong = np.flatnonzero(seen.predictions[nodes] != graph.labels[nodes])
     guesses = [style.colour(guess) for guess in seen.predictions[nodes[wrong]]]
+    shapes = [f"{style.symbol(guess)}-open" for guess in seen.predictions[nodes[wrong]]]
     traces.append(
         ring(
-            "training node",
+            "box: training node",
             np.flatnonzero(graph.parts[nodes] == 0),
-            15,
+            11,
             symbol="square-open",
             color=style.INK,
             line={"width": 1.5},
@@ -105,7 +106,11 @@ def neighbourhood_figure(
     )
     marks = _by_class(graph, nodes, xy, sizes, texts)
     if contributions is None:
-        traces.append(ring("predicted as ring", wrong, 9, symbol="circle-open", color=guesses, line={"width": 3}))
+        traces.append(
+            ring(
+                "outline: a different<br>predicted class", wrong, 13, symbol=shapes, color=guesses, line={"width": 2.5}
+            )
+        )
     else:
         for mark in marks:
             mark["marker"] |= {
@@ -113,32 +118,35 @@ def neighbourhood_figure(
                 "coloraxis": "coloraxis",
                 "line": {"width": 1, "color": style.INK},
             }
-    near = np.flatnonzero(around.hops == 1)
+    # Label as many rings as there is room for; hovering gives the rest.
+    rings = 2 if len(nodes) <= 10 else 1 if (around.hops == 1).sum() <= 8 or around.hops.max() == 1 else 0
+    named = np.flatnonzero((around.hops > 0) & (around.hops <= rings))
+    middles = 0.42 * xy[around.parents] + 0.58 * xy
     notes = [
         {
             "text": f"{around.weights[i]:.2g}",
-            "x": xy[i, 0] * 0.6,
-            "y": xy[i, 1] * 0.6,
+            "x": middles[i, 0],
+            "y": middles[i, 1],
             "bgcolor": style.PAPER,
             "borderpad": 0,
         }
-        for i in (near if len(near) <= 10 or around.hops.max() == 1 else ())
+        for i in named
     ]
     notes += [
         {
             "text": label(graph.node_ids[nodes[i]], 10),
             "x": xy[i, 0],
             "y": xy[i, 1],
-            "yshift": 21 if xy[i, 1] >= 0 else -21,
+            "yshift": 24 if xy[i, 1] >= 0 else -24,
         }
-        for i in (near if len(near) <= 6 or around.hops.max() == 1 else ())
+        for i in named
     ]
     limit = 1.0 if contributions is None else style.magnitude(contributions[nodes])
     return style.figure(
         traces + marks,
         height,
         xaxis=style.blank_axis(range=[-1.18, 1.18], fixedrange=True),
-        yaxis=style.blank_axis(range=[-1.2, 1.2], fixedrange=True),
+        yaxis=style.blank_axis(range=[-1.28, 1.28], fixedrange=True),
         annotations=[{"showarrow": False, "font": {"size": 12}} | note for note in notes],
         coloraxis={
             "colorscale": style.DIVERGING,
@@ -164,7 +172,7 @@ def graph_figure(graph: Graph, nodes: np.ndarray, xy: np.ndarray, height: int = 
     """A picture of these nodes and the edges among them; of a dense graph, every few edges."""
     pairs = np.column_stack(graph.adjacency[nodes][:, nodes].nonzero())
     pairs = pairs[pairs[:, 0] < pairs[:, 1]]
-    sizes = np.full(len(nodes), np.clip(200 / np.sqrt(len(nodes)), 4, 30))
+    sizes = np.full(len(nodes), np.clip(200 / np.sqrt(len(nodes)), 4, 18))
     ids = [label(graph.node_ids[node], 60) for node in nodes]
     traces = [_edges(xy, pairs[:: len(pairs) // 8000 + 1], 0.5 if len(nodes) > 100 else 1.5, "rgba(128,128,128,0.4)")]
     traces += _by_class(graph, nodes, xy, sizes, ids)
@@ -172,7 +180,9 @@ def graph_figure(graph: Graph, nodes: np.ndarray, xy: np.ndarray, height: int = 
         written = {
             "type": "scatter",
             "mode": "text",
-            "text": [label(graph.node_ids[node], 4) for node in nodes],
+            "textposition": "top center",
+            "cliponaxis": False,
+            "text": [f"{label(graph.node_ids[node], 10)}<br> " for node in nodes],
         }
         traces.append(
             written
@@ -181,7 +191,7 @@ def graph_figure(graph: Graph, nodes: np.ndarray, xy: np.ndarray, height: int = 
                 "y": xy[:, 1],
                 "hoverinfo": "skip",
                 "showlegend": False,
-                "textfont": {"color": "#ffffff"},
+                "textfont": {"color": style.INK},
             }
         )
     axes = {"xaxis": style.blank_axis(fixedrange=True), "yaxis": style.blank_axis(fixedrange=True)}

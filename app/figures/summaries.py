@@ -25,7 +25,7 @@ def _measure_axis(measure: str, **options: Any) -> dict[str, Any]:
         {"tickformat": ".1~%"}
         if form.endswith("%")
         else {"type": "log", "exponentformat": "e"}
-        if form.endswith("e")
+        if form.endswith("g")
         else {}
     )
     return style.axis(**kind, **options)
@@ -38,6 +38,7 @@ def summary_figure(
     series: str | None = None,
     *,
     title: str = "",
+    legend: str = "",
     published: Mapping[str, float] | None = None,
     height: int = 340,
 ) -> Figure:
@@ -68,7 +69,7 @@ def summary_figure(
                 "showlegend": panel == 0 and series is not None,
                 "hovertemplate": f"%{{y:{form}}}<extra></extra>",
             }
-            errors = {"array": spreads, "thickness": 1.5, "visible": not form.endswith("e")}
+            errors = {"array": spreads, "thickness": 1.5, "visible": not form.endswith("g")}
             if across == "arm":
                 trace |= {
                     "type": "bar",
@@ -100,5 +101,6 @@ def summary_figure(
             }
             traces.append(traces[-1] | marks | {"error_y": {"visible": False}, "legendgroup": "published"})
         x = style.named_axis([_text(place) for place in places], title=title, range=[-0.5, len(places) - 0.5], most=20)
-        parts.append((f"<b>{MEASURES[measure].label}</b>", x, _measure_axis(measure)))
-    return style.panels(traces, parts, height, 0.07, **style.legend_below())
+        shared = {"matches": "y"} if panel and all(name.endswith("accuracy") for name in measures) else {}
+        parts.append((f"<b>{MEASURES[measure].label}</b>", x, _measure_axis(measure) | shared))
+    return style.panels(traces, parts, height, 0.07, **style.legend_below(title={"text": legend}))

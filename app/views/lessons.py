@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 import streamlit as st
 
 from gcn_core.data.graph import Graph
@@ -9,9 +10,11 @@ from gcn_core.errors import InputError
 from gcn_core.experiments.lesson import Lesson, lesson_files, read_lesson
 from gcn_core.experiments.sweep import Sweep
 from gcn_core.inspection.blackboard import blackboard
+from gcn_core.maps.drawing import draw_graph
 
 from ..chart import chart
 from ..figures.curves import overlay_figure
+from ..figures.networks import graph_figure
 from ..figures.summaries import summary_figure
 from ..text import plain
 from ..visitor import Visitor, current
@@ -56,9 +59,17 @@ def show() -> None:
     with st.container(key="prose-predict"):
         st.markdown(f":blue-badge[Predict] {lesson.predict}")
     if job is None:
+        if lesson.figure == "convolution":
+            _small_graph(lesson.setup.graph())
         st.caption("Take a guess, or a show of hands. Then run the experiment.")
     else:
         _outcome(visitor, lesson, job)
+
+
+def _small_graph(graph: Graph) -> None:
+    figure = graph_figure(graph, np.arange(graph.num_nodes), draw_graph(graph.adjacency), height=280)
+    with st.container(width=560):
+        chart("lesson-graph", figure, "The lesson's graph")
 
 
 def _outcome(visitor: Visitor, lesson: Lesson, job: SweepJob) -> None:

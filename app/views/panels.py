@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from gcn_core.inspection.blackboard import column_names
 from gcn_core.maps.following import mapped_nodes
 from gcn_core.training.run import Run
 
@@ -24,9 +25,12 @@ def panel(title: str, run: Run, layer: str, picture: Picture | None) -> Panel:
     if picture is None:
         return Panel(name, message="Waiting for a turn on the server…" if POOL.crowded else "Making the map…")
     frame, shown = picture.frame, len(picture.frame.positions)
+    depth = {"input": 0, "hidden": 1, "logits": run.config.layers}[layer]
+    across, up, *_ = [*(f"unit {name}" if layer == "hidden" else name for name in column_names(run, depth)[:2]), "rank"]
+    axes = label(across), label(up)
     when = f" · epoch {frame.epoch}" * (layer != "input")
     sample = f" · a sample of {shown:,} nodes" * (shown < run.graph.num_nodes)
-    return Panel(f"{name} · {frame.method}{when}{sample}", frame, picture.seen)
+    return Panel(f"{name} · {frame.method}{when}{sample}", frame, picture.seen, axes=axes)
 
 
 def side_by_side(visitor: Visitor, runs: Mapping[str, Run], layer: str, method: str = "t-SNE", **options: Any) -> None:

@@ -9,11 +9,12 @@ import numpy as np
 import streamlit as st
 
 from gcn_core.data.graph import Graph
+from gcn_core.data.messages import counted
 from gcn_core.training.evaluation import Activations, class_scores
 
 from ..chart import chart
 from ..figures.grids import confusion_figure
-from ..text import plain, short
+from ..text import plain, short, shortened
 from ..visitor import Highlight, Visitor
 from ..widgets import guarded, inspect_node, segments
 from ..work.mapping import MapJob
@@ -27,10 +28,8 @@ PARTS = {"test": "Test", "val": "Validation", "train": "Training"}
 
 def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
     moment, graph = visitor.experiment.playback.moment, visitor.experiment.graph
-    if highlight := visitor.highlight:
-        st.markdown(f"#### {len(highlight.rows):,} nodes {plain(highlight.title)}")
-        _nodes("highlighted", graph, moment.seen, highlight.rows)
     if visitor.experiment.untouched:
+        _highlighted(visitor, moment.seen)
         st.caption("This is the untrained network. Press Train; its scores and its errors will appear here.")
         return
 
@@ -62,11 +61,12 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
         )
     with right:
         st.caption("Precision: how often a prediction of the class is right. Recall: how much of the class is found.")
-        table = {"class": graph.class_names, "nodes": scores.confusion.sum(axis=1)}
+        table = {"class": shortened(graph.class_names, 28), "nodes": scores.confusion.sum(axis=1)}
         shares = {"precision": scores.precision, "recall": scores.recall, "F1": scores.f1}
         formats = {name: st.column_config.NumberColumn(format="%.2f") for name in shares}
         st.dataframe(table | shares, hide_index=True, column_config=formats, placeholder="–")
 
+    _highlighted(visitor, seen)
     wrong = nodes[seen.predictions[nodes] != graph.labels[nodes]]
     st.markdown("#### The worst errors" if len(wrong) else "#### No errors in this set")
     if len(wrong):
@@ -75,6 +75,12 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
     from . import downloads  # imports pandas, which the first screen does not need
 
     downloads.show(visitor, maps)
+
+
+def _highlighted(visitor: Visitor, seen: Activations) -> None:
+    if highlight := visitor.highlight:
+        st.markdown(f"#### {counted(len(highlight.rows), 'node')} {plain(highlight.title)}")
+        _nodes("highlighted", visitor.experiment.graph, seen, highlight.rows)
 
 
 def _nodes(name: str, graph: Graph, seen: Activations, rows: np.ndarray) -> None:

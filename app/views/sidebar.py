@@ -7,6 +7,7 @@ from dataclasses import replace
 import streamlit as st
 
 from gcn_core.data import BUILT_IN
+from gcn_core.data.messages import counted
 from gcn_core.experiments.setup import SETTINGS, SYNTHETIC
 from gcn_core.training.config import PRESETS
 
@@ -46,8 +47,9 @@ def _graph(visitor: Visitor) -> None:
     bound(st.selectbox, "Graph", "graph", value, choose, options=list(names), format_func=names.get, help=help)
     redrawn = "" if visitor.setup.rule.split == "given" else " (a split of your choosing)"
     st.caption(
-        f"{graph.num_nodes:,} nodes, {graph.num_edges:,} edges, {graph.num_classes} classes; "
-        f"{len(graph.split.train):,} labels to learn from{redrawn}"
+        f"{counted(graph.num_nodes, 'node')}, {counted(graph.num_edges, 'edge')}, "
+        f"{graph.num_classes} {'class' if graph.num_classes == 1 else 'classes'}; "
+        f"{counted(len(graph.split.train), 'label')} to learn from{redrawn}"
     )
 
 

@@ -144,7 +144,7 @@ def _map_options(visitor: Visitor) -> MapOptions:
                 label,
                 on_click=setattr,
                 args=(visitor, "highlight", None),
-                help="They are listed below the curves.",
+                help="They are listed below the scores.",
             )
         elif colouring != "Hidden unit":
             st.caption(
@@ -167,7 +167,7 @@ def _maps_figure(visitor: Visitor, jobs: dict[str, MapJob], options: MapOptions)
         mark_training=options.mark_training,
         highlight=visitor.highlight.rows if visitor.highlight else None,
         revision=f"{visitor.experiment.serial} {options.method}",
-        height=385,
+        height=337 if visitor.mismatch or run.note else 385,  # a notice takes the difference
     )
 
 

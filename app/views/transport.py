@@ -15,28 +15,30 @@ from ..work.pool import POOL
 FURTHER = 100  # epochs that "Train more" adds
 
 
+def _at_end(playback: Playback) -> bool:
+    return playback.complete and playback.moment.epoch == playback.run.epochs
+
+
 def _can_go_further(playback: Playback) -> bool:
     return not playback.run.stop and playback.run.epochs + FURTHER <= SETTINGS["epochs"].high
 
 
 def _train(visitor: Visitor) -> None:
     playback = visitor.experiment.playback
-    if playback.moving:  # a double click
+    if playback.journey and playback.moving:  # a double click
         return
-    if visitor.mismatch or playback.error or (playback.complete and not _can_go_further(playback)):
+    if visitor.mismatch or playback.error or (_at_end(playback) and not _can_go_further(playback)):
         visitor.start(visitor.setup)
-    elif playback.complete:
+    elif _at_end(playback):
         visitor.change({"epochs": playback.run.epochs + FURTHER})
-    playback = visitor.experiment.playback
-    playback.seek(playback.run.epochs)
-    playback.play(visitor.setup.config.epochs)
+    visitor.experiment.playback.play(visitor.setup.config.epochs)
 
 
 def _step(visitor: Visitor) -> None:
     if visitor.mismatch:
         visitor.start(visitor.setup)
     playback = visitor.experiment.playback
-    if playback.complete and playback.moment.epoch == playback.run.epochs:
+    if _at_end(playback):
         visitor.change({"epochs": playback.run.epochs + 1})
     playback.step()
 
@@ -51,6 +53,8 @@ def train_button(visitor: Visitor) -> None:
             lambda visitor: playback.pause(),
             "Stop here. You can go on later.",
         )
+    elif playback.moment.epoch < playback.run.epochs and not visitor.mismatch:
+        label, help = "Play", "Go on from this epoch."
     elif playback.complete and not visitor.mismatch:
         label, help = "Train again", "Start this run afresh."
         if _can_go_further(playback):

@@ -58,7 +58,7 @@ MEASURES = {
     "val_loss": Measure("Validation loss", ".2f"),
     "similarity": Measure("Similarity of embeddings", ".2f", similarity),
     "grouping": Measure("Nearest node has the same class", ".0%", grouping),
-    "first_gradient": Measure("Gradient at the first layer", ".1e", first_gradient),
+    "first_gradient": Measure("Gradient at the first layer", ".2g", first_gradient),
 }
 
 

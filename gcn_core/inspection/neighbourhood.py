@@ -40,6 +40,7 @@ def neighbourhood(
         path = path_weights[parent] * _entries(weighted, nodes[parent], child)
         ranked = np.lexsort((-path, -(path if importance is None else importance[child])))
         kept = ranked[np.sort(np.unique(child[ranked], return_index=True)[1])][:limit]
+        kept = kept[np.argsort(child[kept])]  # so that the picture holds still when importance changes
         nodes, parents = np.append(nodes, child[kept]), np.append(parents, parent[kept])
         path_weights = np.append(path_weights, path[kept])
         depths += [hop] * len(kept)

@@ -116,7 +116,7 @@ def _dropout(run: Run, trace: Trace, depth: int) -> Step:
 def _strongest_sources(trace: Trace, depth: int) -> np.ndarray:
     """The node itself, then the neighbours whose messages are largest."""
     sizes = np.abs(trace.layers[depth].messages[1:]).sum(axis=1)
-    return np.concatenate([[0], 1 + np.argsort(-sizes, kind="stable")[: MAX_SOURCES - 1]])
+    return np.concatenate([[0], 1 + np.sort(np.argsort(-sizes, kind="stable")[: MAX_SOURCES - 1])])
 
 
 def _source_names(run: Run, trace: Trace, sources: np.ndarray) -> list[str]:

@@ -28,7 +28,7 @@ class Sum:
         products = left.astype(np.float64) * right
         present = np.flatnonzero(left)
         ranked = present[np.argsort(-np.abs(products[present]), kind="stable")]
-        shown, others = ranked[:limit], ranked[limit:]
+        shown, others = np.sort(ranked[:limit]), ranked[limit:]
         return cls(shown, left[shown], right[shown], len(others), float(products[others].sum()))
 
     @property

@@ -15,6 +15,12 @@ def draw_graph(adjacency: sp.csr_matrix) -> np.ndarray:
     start = np.random.default_rng(0).standard_normal((adjacency.shape[0], 2))
     if not adjacency.nnz:
         return start
+    if len(start) <= 100:  # t-SNE would pile a few nodes on top of each other
+        import networkx as nx
+
+        return np.array(
+            list(nx.spring_layout(nx.from_scipy_sparse_array(adjacency), iterations=300, weight=None, seed=0).values())
+        )
     outgoing = normalise(adjacency, "row", self_loops=False)
     p = outgoing + outgoing.T
     descent = Descent(start * 1e-2)

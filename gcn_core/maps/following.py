@@ -38,7 +38,7 @@ def mapped_nodes(num_nodes: int) -> np.ndarray:
 @dataclass(frozen=True, eq=False)
 class Frame:
     epoch: int
-    method: str  # "t-SNE", "PCA", "as it is" (a 2-wide layer) or "all alike" (every row is the same)
+    method: str  # "t-SNE", "PCA", "as it is" (two values, or one and its rank) or "all alike" (every row is the same)
     positions: np.ndarray  # (n, 2)
     settled: bool = True  # False while t-SNE is held or still being released
     loosened_at: int = 0  # the epoch at which the layout was last free to rearrange
@@ -96,11 +96,12 @@ class MapSeries:
         yield self._keep(replace(frame, settled=True))
 
     def _direct(self, epoch: int, values: np.ndarray | sp.csr_matrix, points: np.ndarray) -> Frame | None:
-        if values.shape[1] == 2:
-            plane = values.toarray() if isinstance(values, sp.csr_matrix) else values
-            return Frame(epoch, "as it is", np.nan_to_num(plane, posinf=0, neginf=0))
         if not points.any():
             return Frame(epoch, "all alike", points)
+        if values.shape[1] <= 2:
+            plane = np.nan_to_num(values.toarray() if isinstance(values, sp.csr_matrix) else values, posinf=0, neginf=0)
+            ranks = np.searchsorted(np.sort(plane[:, 0]), plane[:, 0]) + 1  # t-SNE would cut a line into false clusters
+            return Frame(epoch, "as it is", np.column_stack([plane, ranks.astype(plane.dtype)])[:, :2])
         if self._method != "PCA":
             return None
         plane = aligned(points[:, :2], self._last.positions, mirror=True) if self._last else points[:, :2]

@@ -107,3 +107,17 @@ def test_a_chart_downloads_as_a_picture(visit):
     with tab.page.expect_download() as started:
         tab.chart("maps").locator("[data-title^=Download]").click()
     assert started.value.path().read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_kept_run_opens_in_the_inspector_with_its_own_graph_and_settings(visit):
+    tab = visit("?graph=karate&hidden=3&epoch=200")
+    tab.wait_for_maps(200)
+    tab.choose("Graph", "Toy")
+    tab.settle()
+    tab.type("Hidden size", 5)
+    tab.go("Compare")
+    tab.press("Inspect run 1")
+    tab.press("Random")
+    tab.page.wait_for_url(re.compile(r"inspect\?graph=karate&hidden=3&epoch=200&node="))
+    tab.settle()
+    assert "predicted at epoch 200" in tab.text() and "no longer match" not in tab.text()

@@ -115,7 +115,13 @@ def _results(job: SweepJob) -> None:
                 f"{ended} runs on {plain(job.title)}. Points are means at the last epoch, ± one standard deviation."
             )
     figure = summary_figure(
-        sweep, ("val_accuracy", "test_accuracy"), across, *series, title=SETTINGS[across].label, height=290
+        sweep,
+        ("val_accuracy", "test_accuracy"),
+        across,
+        *series,
+        title=SETTINGS[across].label,
+        legend="".join(SETTINGS[name].label for name in series),
+        height=290,
     )
     chart("sweep", figure, "Mean accuracy and its spread for each value")
     if (table := sweep.summary).empty:
@@ -136,4 +142,4 @@ def _results(job: SweepJob) -> None:
         if ranked
         else "Unranked: there are no validation nodes."
     )
-    st.dataframe(ranking, hide_index=True, width="content")
+    st.dataframe(ranking, hide_index=True)

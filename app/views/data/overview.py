@@ -15,9 +15,10 @@ from gcn_core.maps.drawing import draw_graph
 from ...chart import chart
 from ...figures.bars import classes_figure, degrees_figure
 from ...figures.networks import graph_figure
-from ...text import percent, plain
+from ...text import percent
 from ...visitor import Visitor
 from ...widgets import inspect_node, live, wait_briefly
+from .upload import in_page_terms
 
 MAX_DRAWN = 3500
 
@@ -39,7 +40,7 @@ def show(visitor: Visitor) -> None:
     )
     if graph.notes:
         st.markdown("#### Notes from loading")
-        st.markdown("\n".join(f"- {plain(note)}" for note in graph.notes))
+        st.markdown("\n".join(f"- {in_page_terms(note)}" for note in graph.notes))
 
 
 def _draw(graph: Graph, facts: Statistics, nodes: np.ndarray, positions: np.ndarray | None) -> None:

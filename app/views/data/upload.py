@@ -83,7 +83,7 @@ def show(visitor: Visitor) -> None:
                 upload.problem = str(error)
         upload.surveyed = dict(upload.options)
     if upload.problem:
-        st.error(_in_page_terms(upload.problem))
+        st.error(in_page_terms(upload.problem))
     if upload.found:
         _roles(upload, upload.found)
         if upload.found.node_columns and not upload.found.roles["label_column"]:
@@ -114,7 +114,7 @@ def show(visitor: Visitor) -> None:
         st.dataframe({"node column": list(uses)[:500], "used as": list(uses.values())[:500]}, hide_index=True)
 
 
-def _in_page_terms(message: str) -> str:
+def in_page_terms(message: str) -> str:
     """The library names its options; the page names its controls."""
     controls = {option: title for option, (title, _) in ROLES.items()} | {"ignore_columns": "Leave out of the features"}
     for option, title in controls.items():
@@ -167,7 +167,7 @@ def _load(visitor: Visitor, files: list[File], options: dict[str, Any]) -> None:
         with _reading:
             graph = load(*files, **options, progress=bar.progress)
     except InputError as error:
-        st.error(_in_page_terms(str(error)))
+        st.error(in_page_terms(str(error)))
         return
     finally:
         bar.empty()
@@ -177,6 +177,7 @@ def _load(visitor: Visitor, files: list[File], options: dict[str, Any]) -> None:
     graph = _named_apart(visitor, graph, f"{name} by {label}" if label else name)
     visitor.start(replace(visitor.setup, source=graph, rule=SplitRule(), origin=origin))
     visitor.choices["data"] = "This graph"
+    st.toast(f"Loaded {plain(graph.name)}. Read any notes at the foot of this page, then go to Train.", duration="long")
     st.rerun()
 
 

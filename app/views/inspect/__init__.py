@@ -15,6 +15,8 @@ from gcn_core.inspection.neighbourhood import neighbourhood
 from gcn_core.inspection.steps import steps
 from gcn_core.inspection.suggestions import KINDS, suggest
 from gcn_core.inspection.trace import Trace
+from gcn_core.training.evaluation import Activations
+from gcn_core.training.task import Task
 
 from ...chart import chart
 from ...figures.networks import neighbourhood_figure
@@ -40,7 +42,15 @@ def show() -> None:
         transport.notices(visitor)
     with st.container(horizontal=True, vertical_alignment="center"):
         verdict = st.container()
-        hops = segments("Hops", "hops", (2, 1), format_func={1: "1 hop", 2: "2 hops"}.get, label_visibility="collapsed")
+        crowded = bool(graph.degrees[graph.row(node_id)] > 8)  # a hub starts at one hop, where its edges can be read
+        rings = {1: "1 hop", 2: "2 hops"}
+        options: dict[str, Any] = {
+            "options": (1, 2),
+            "format_func": rings.get,
+            "required": True,
+            "label_visibility": "collapsed",
+        }
+        hops = choice(st.segmented_control, "Hops", "hops", 1 if crowded else 2, **options)
         help = "Show the pass that made this epoch's update: the weights before it, with its dropout mask."
         training = choice(st.toggle, "Training pass", "training", False, help=help, disabled=moment.epoch == 0)
     trace = run.trace(node_id, moment.epoch, training=training and moment.epoch > 0)
@@ -52,6 +62,7 @@ def show() -> None:
     with st.container(key="views"):
         chosen = segments("View", "tab", names, label_visibility="collapsed")
     all_steps, contributions = steps(run, trace), None
+    task, seen = run.task, moment.seen
     with right:
         step_by_step.glance(visitor, all_steps, HEIGHT + 22)
     with st.container():
@@ -60,13 +71,13 @@ def show() -> None:
         elif chosen == "Why this class":
             contributions = why.show(moment, node_id)
         elif chosen == "What if":
-            what_if.show(visitor, moment, node_id)
+            task, seen = what_if.show(visitor, moment, node_id)
         elif chosen == "Learning":
             learning.show(visitor, moment, node_id)
         else:
             matrices.show(moment, trace.training)
     with left:
-        _neighbourhood(visitor, moment, trace.node, hops, contributions)
+        _neighbourhood(visitor, task, seen, trace.node, hops, contributions)
 
 
 def _finder(visitor: Visitor, moment: Moment, node_id: str, moving: bool) -> None:
@@ -121,18 +132,21 @@ def _verdict(moment: Moment, trace: Trace) -> None:
     )
 
 
-def _neighbourhood(visitor: Visitor, moment: Moment, node: int, hops: int, contributions: np.ndarray | None) -> None:
-    graph = moment.run.graph
-    around = neighbourhood(moment.run.task, node, hops, None if contributions is None else np.abs(contributions))
+def _neighbourhood(
+    visitor: Visitor, task: Task, seen: Activations, node: int, hops: int, contributions: np.ndarray | None
+) -> None:
+    graph = task.graph
+    around = neighbourhood(task, node, hops, None if contributions is None else np.abs(contributions))
 
     def walk(event: dict[str, Any]) -> None:
         if event.get("value") in range(graph.num_nodes):
             visitor.node = graph.node_ids[event["value"]]
 
-    figure = neighbourhood_figure(graph, around, moment.seen, contributions, HEIGHT)
+    figure = neighbourhood_figure(graph, around, seen, contributions, HEIGHT)
     chart("neighbourhood", figure, "The node's neighbourhood, with the weights of Â on its edges", walk)
     rings = zip(around.omitted, ("one hop", "two hops"), strict=False)
     note = "Click a node to go there." if len(around.nodes) > 1 else "It has no neighbours."
     if counts := " and ".join(f"{count:,} at {hop}" for count, hop in rings if count):
         note = f"Left out, as they {'weigh' if contributions is None else 'add'} least: {counts}."
-    st.caption(f"Edges show Â; the self-loop is {around.weights[0]:.2g}. {note}")
+    edits = "With your edits. " * (graph is not visitor.experiment.graph)
+    st.caption(f"{edits}Edges show Â; the self-loop is {around.weights[0]:.2g}. {note}")

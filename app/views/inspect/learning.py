@@ -59,14 +59,16 @@ def _at_logits(moment: Moment, node_id: str, backward: Backward) -> None:
     node, train = graph.row(node_id), graph.split.train
     if graph.parts[node] == 0:
         gradient = backward.at_logits[np.searchsorted(train, node)]
+        chance = moment.run.trace(node_id, moment.epoch, training=True).probabilities[graph.labels[node]]
         chart(
             "at-logits",
             largest_figure("Gradient at its logits", graph.class_names, gradient),
             "The gradient at the logits",
         )
         st.markdown(
-            f"It is (probability − 1 for the true class) ÷ {len(train):,} training nodes, and the probability alone "
-            "÷ the same for the others. Descent raises the logits whose gradient is negative."
+            f"In this epoch's training pass, with dropout, the true class got {chance:.1%}, so its gradient is "
+            f"({chance:.3f} − 1) ÷ {len(train):,} training nodes. Each other is its probability ÷ {len(train):,}. "
+            "Descent raises the logits whose gradient is negative."
         )
         return
     reached = len(training_nodes_reached(moment.run, node_id))

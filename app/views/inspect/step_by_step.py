@@ -48,7 +48,11 @@ def glance(visitor: Visitor, steps: list[Step], height: int) -> None:
         _pick(visitor, shown[min(place, len(shown) - 1)].name, None, column)
         visitor.choices["tab"] = "Step by step"
 
-    figure = strips_figure(shown, shown.index(steps[index]), column, height)
+    layers = steps[-1].depth
+    title = (
+        "The whole pass · click a cell" if layers <= 2 else f"Layer {shown[0].depth + 1} of {layers}, and the output"
+    )
+    figure = strips_figure(shown, shown.index(steps[index]), column, height, title)
     chart("strips", figure, "The whole forward pass, a strip of values for each step", clicked)
 
 
@@ -69,7 +73,7 @@ def show(visitor: Visitor, steps: list[Step]) -> None:
                 width=120,
             )
         names = [shown.name for shown in _in_view(steps, index)]
-        options = {"options": names, "required": True, "label_visibility": "collapsed"}
+        options = {"options": names, "required": True, "wrap": True, "label_visibility": "collapsed"}
         bound(st.segmented_control, "Step", "step", step.name, lambda name: _pick(visitor, name), **options)
 
     first, *origins = step.working(row, column)
@@ -77,7 +81,7 @@ def show(visitor: Visitor, steps: list[Step]) -> None:
         ("unit " if step.columns[column].isdecimal() and step.depth < layers - 1 else "") + short(step.columns[column])
     )
     words, formula = st.columns([3, 2], vertical_alignment="center")
-    words.markdown(step.sentence)
+    words.markdown(f"{step.sentence} :gray[Click a cell.]")
     formula.markdown(f"${step.formula}$ &emsp; :gray[{step.shapes}]", text_alignment="right")
     with st.container(border=True):
         st.html(
@@ -91,4 +95,3 @@ def show(visitor: Visitor, steps: list[Step]) -> None:
         f"The values of the step {step.name}",
         lambda event: _pick(visitor, step.name, *event["cell"]),
     )
-    st.caption("Click a cell to have its arithmetic written out above.")

@@ -11,6 +11,8 @@ from gcn_core.data.graph import Graph
 from gcn_core.errors import InputError
 from gcn_core.exports import node_table
 from gcn_core.inspection.what_if import Edit, Isolate, SetEdge, SetFeature, Silence, edited, what_if
+from gcn_core.training.evaluation import Activations
+from gcn_core.training.task import Task
 
 from ...chart import chart
 from ...figures.bars import before_after_figure
@@ -24,13 +26,15 @@ KINDS = ("Cut an edge", "Add an edge", "Change a feature", "Isolate", "Silence a
 MAX_OFFERED = 5000  # choices in a list
 
 
-def show(visitor: Visitor, moment: Moment, node_id: str) -> None:
+def show(visitor: Visitor, moment: Moment, node_id: str) -> tuple[Task, Activations]:
+    """Returns the edited graph and its predictions, to draw the neighbourhood from."""
     graph, edits = moment.run.graph, visitor.edits
+    task = Task(edited(graph, edits), moment.run.config) if edits else moment.run.task
     node, before = graph.row(node_id), moment.seen
     after = what_if(moment.run, edits, moment.epoch) if edits else before
     left, right = st.columns([6, 5], gap="medium")
     with left:
-        _editor(visitor, moment, edited(graph, edits), node_id)
+        _editor(visitor, moment, task.graph, node_id)
         lines = "".join(f"<li>{html.escape(_described(graph, edit))}</li>" for edit in edits)
         if edits:
             st.html(f'<ol class="gcn-line">{lines}</ol>')
@@ -55,6 +59,7 @@ def show(visitor: Visitor, moment: Moment, node_id: str) -> None:
             changed,
             lambda row: setattr(visitor, "node", graph.node_ids[row]),
         )
+    return task, after
 
 
 def _editor(visitor: Visitor, moment: Moment, graph: Graph, node_id: str) -> None:
