@@ -58,15 +58,20 @@ def _sum_rows(
     return types.void(lanes, out, types.intp, types.intp, dense, columns, values, types.intp, types.intp), build
 
 
-@numba.njit(nogil=True, cache=True)
 def sparse_times_dense(starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray) -> np.ndarray:
     """The CSR parts are int32, int32 and float32; `dense` is contiguous float32. No index is checked here."""
-    rows, wanted = len(starts) - 1, dense.shape[1]
-    if wanted < 8:
-        dense = _resized(dense, 8)
-    width = dense.shape[1]
+    rows, width = len(starts) - 1, dense.shape[1]
+    out = np.empty(rows * width + 16, np.float32)  # NumPy asks for huge pages, which Numba's allocator does not
+    skip = -out.ctypes.data % 64 // 4 if len(out) > 2**16 else 0  # so that large results' rows start on cache lines
+    out = out[skip : skip + rows * width].reshape(rows, width)
+    (_multiply if width >= 8 else _multiply_narrow)(starts, columns, values, dense, out)
+    return out
+
+
+@numba.njit(nogil=True, cache=True)
+def _multiply(starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray) -> None:
+    rows, width = out.shape
     lanes = 64 if width >= 64 else 16 if width >= 16 else 8
-    out = np.empty((rows, width), np.float32)
     for block in range(0, width, lanes):
         offset = min(block, width - lanes)  # the last block may overlap the one before
         for row in range(rows):
@@ -76,15 +81,22 @@ def sparse_times_dense(starts: np.ndarray, columns: np.ndarray, values: np.ndarr
                 _sum_rows(8, out, row, offset, dense, columns, values, starts[row], starts[row + 1])
             else:
                 _sum_rows(64, out, row, offset, dense, columns, values, starts[row], starts[row + 1])
-    return _resized(out, wanted) if wanted < 8 else out
 
 
 @numba.njit(nogil=True, cache=True)
-def _resized(matrix: np.ndarray, width: int) -> np.ndarray:
-    """Cut, or padded with zeros, to a width of at most 8."""
-    out = np.empty((len(matrix), width), np.float32)
-    for row in range(len(matrix)):
+def _multiply_narrow(
+    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray
+) -> None:
+    """Pads to the narrowest vector, of 8 columns."""
+    padded, result = np.zeros((len(dense), 8), np.float32), np.empty((len(out), 8), np.float32)
+    _copy_columns(dense, padded, dense.shape[1])
+    _multiply(starts, columns, values, padded, result)
+    _copy_columns(result, out, dense.shape[1])
+
+
+@numba.njit(nogil=True, cache=True)
+def _copy_columns(source: np.ndarray, target: np.ndarray, count: int) -> None:
+    for row in range(len(source)):
         for column in range(8):  # a fixed count unrolls
-            if column < width:
-                out[row, column] = matrix[row, column] if column < matrix.shape[1] else 0
-    return out
+            if column < count:
+                target[row, column] = source[row, column]

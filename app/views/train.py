@@ -20,7 +20,7 @@ from ..figures.style import Figure
 from ..text import percent
 from ..visitor import Highlight, Visitor, current
 from ..widgets import choice, inspect_node, live, segments, wait_briefly
-from ..work.mapping import LAYERS, MapJob
+from ..work.mapping import LAYERS, MapJob, Picture
 from ..work.playback import Playback
 from . import results, transport
 from .panels import panel
@@ -71,6 +71,8 @@ def show() -> None:
     def phase() -> str:
         return "moving" if playback.busy else "mapping" if any(job.busy for job in jobs.values()) else ""
 
+    sent: list[Picture | None] = []
+
     def refresh(first: bool) -> None:
         if moving:
             with timeline:
@@ -80,7 +82,10 @@ def show() -> None:
         if not first:
             if moving:
                 update("curves", curves())
-            update("maps", _maps_figure(visitor, jobs, options))
+            pictures = [job.picture for job in jobs.values()]
+            if pictures != sent:
+                sent[:] = pictures
+                update("maps", _maps_figure(visitor, jobs, options))
 
     if not moving:
         with scores:
@@ -98,7 +103,7 @@ def show() -> None:
             updated=moving,
         )
     calls = count()
-    live(lambda: refresh(first=next(calls) == 0), phase, began_in=began_in)
+    live(lambda: refresh(first=next(calls) == 0), phase, 0.25 * (experiment.graph.num_nodes > SMALL), began_in)
     if not moving:
         # The tables are below the fold. Sent at once, they would keep the browser from the maps.
         wait_briefly(lambda: not began_in or experiment.untouched, 0.1)

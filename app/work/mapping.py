@@ -43,6 +43,7 @@ class MapJob(Job):
         self._series = MapSeries(method, perplexity, playback.run.config.seed)
         self._picture: Picture | None = None
         self._settling: Settling | None = None
+        self._cost = 0.0  # seconds that the last frame took
         self._followed = False  # whether the class has been watching it move
 
     @property
@@ -71,7 +72,8 @@ class MapJob(Job):
         if self._playback.hurrying:
             return None
         if self._live:  # frames that nobody would see are not worth making
-            return BACKGROUND if rested > POOL.tick - FRAME_SECONDS and not self.shows_moment else None
+            pause = max(POOL.tick - FRAME_SECONDS, 4 * self._cost * (self._playback.speed == "Max"))  # training first
+            return BACKGROUND if rested > pause and not self.shows_moment else None
         if settling and self.shows_moment and not POOL.crowded:
             # A release that is being watched goes a frame at a time; any other pauses only once.
             pause = POOL.tick if self._followed else FIRST_FRAME_PAUSE * (settling.given == 1)
@@ -87,7 +89,7 @@ class MapJob(Job):
             frame = self._series.recall(self._epoch(moment)) or self._settle(moment)
         if frame.settled:
             self._settling, self._followed = None, False
-        self._picture = Picture(frame, moment.seen)
+        self._picture, self._cost = Picture(frame, moment.seen), monotonic() - self.served
 
     def _settle(self, moment: Moment) -> Frame:
         epoch = self._epoch(moment)

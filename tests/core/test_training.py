@@ -10,6 +10,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+from threadpoolctl import threadpool_info
 
 import gcn_core as gcn
 from gcn_core.training import trainer as trainer_module
@@ -75,8 +76,8 @@ def test_history_has_a_row_for_each_update(cora_run):
 
 
 def test_a_run_is_the_same_in_other_processes_under_any_hash_seed_and_thread_count(cora):
-    code = "import gcn_core as g; print(g.train(g.load('cora'), g.Config(hidden=64, epochs=20)).scores.tobytes().hex())"
-    here = gcn.train(cora, gcn.Config(hidden=64, epochs=20)).scores.tobytes().hex()
+    code = "import gcn_core as g; print(g.train(g.load('cora'), g.Config(hidden=128, layers=3, epochs=9)).scores.tobytes().hex())"
+    here = gcn.train(cora, gcn.Config(hidden=128, layers=3, epochs=9)).scores.tobytes().hex()
     for number in "12":
         environment = os.environ | {"PYTHONHASHSEED": number, "OPENBLAS_NUM_THREADS": number}
         assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).strip() == here
@@ -84,11 +85,15 @@ def test_a_run_is_the_same_in_other_processes_under_any_hash_seed_and_thread_cou
 
 def test_runs_in_other_threads_do_not_disturb_each_other(cora):
     def train(seed):
-        return gcn.train(cora, gcn.Config.preset("paper", seed=seed, hidden=64, epochs=30)).weights()
+        return gcn.train(
+            cora, gcn.Config.preset("paper", seed=seed, hidden=128, layers=3, epochs=10 + 5 * seed)
+        ).weights()
 
-    with ThreadPoolExecutor(4) as threads:
+    alone, blas = [train(seed) for seed in range(4)], threadpool_info()
+    with ThreadPoolExecutor(2) as threads:
         together = list(threads.map(train, range(4)))
-    assert all(same_weights(weights, train(seed)) for seed, weights in enumerate(together))
+    assert all(map(same_weights, together, alone))
+    assert threadpool_info() == blas
     assert not same_weights(together[0], together[1])
 
 
