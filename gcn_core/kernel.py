@@ -7,6 +7,8 @@ best sparse product at 16 columns. LLVM fits the vector to whatever processor it
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import numba
@@ -14,6 +16,9 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
+
+WORTH_SHARING = 2**23  # multiplications: about half a millisecond
+_second_thread = ThreadPoolExecutor(1, "kernel")
 
 inline_code: Any = intrinsic(prefer_literal=True)  # the function returns a signature, and a builder of LLVM code
 
@@ -58,13 +63,31 @@ def _sum_rows(
     return types.void(lanes, out, types.intp, types.intp, dense, columns, values, types.intp, types.intp), build
 
 
+def aligned_empty(rows: int, width: int) -> np.ndarray:
+    """A float32 matrix. A large one starts on a cache line, which makes its rows quicker to gather."""
+    size = rows * width
+    flat = np.empty(size + 16, np.float32)
+    skip = -flat.ctypes.data % 64 // 4 if size > 2**15 else 0
+    return flat[skip : skip + size].reshape(rows, width)
+
+
 def sparse_times_dense(starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray) -> np.ndarray:
     """The CSR parts are int32, int32 and float32; `dense` is contiguous float32. No index is checked here."""
     rows, width = len(starts) - 1, dense.shape[1]
-    out = np.empty(rows * width + 16, np.float32)  # NumPy asks for huge pages, which Numba's allocator does not
-    skip = -out.ctypes.data % 64 // 4 if len(out) > 2**16 else 0  # so that large results' rows start on cache lines
-    out = out[skip : skip + rows * width].reshape(rows, width)
-    (_multiply if width >= 8 else _multiply_narrow)(starts, columns, values, dense, out)
+    out = aligned_empty(rows, width)
+    multiply = _multiply if width >= 8 else _multiply_narrow
+    if len(values) * width < WORTH_SHARING:
+        multiply(starts, columns, values, dense, out)
+        return out
+    # A second thread takes half of the rows, if it is free in time. Rows are independent, so the bits are the same.
+    middle = np.searchsorted(starts, np.int32(len(values) // 2))
+    second_half = partial(multiply, starts[middle:], columns, values, dense, out[middle:])
+    offer = _second_thread.submit(second_half)
+    multiply(starts, columns, values, dense, out[:middle])
+    if offer.cancel():
+        second_half()
+    else:
+        offer.result()
     return out
 
 

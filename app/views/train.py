@@ -103,7 +103,7 @@ def show() -> None:
             updated=moving,
         )
     calls = count()
-    live(lambda: refresh(first=next(calls) == 0), phase, 0.25 * (experiment.graph.num_nodes > SMALL), began_in)
+    live(lambda: refresh(first=next(calls) == 0), phase, min(0.5, experiment.graph.num_nodes / 100_000), began_in)
     if not moving:
         # The tables are below the fold. Sent at once, they would keep the browser from the maps.
         wait_briefly(lambda: not began_in or experiment.untouched, 0.1)

@@ -72,7 +72,7 @@ class MapJob(Job):
         if self._playback.hurrying:
             return None
         if self._live:  # frames that nobody would see are not worth making
-            pause = max(POOL.tick - FRAME_SECONDS, 4 * self._cost * (self._playback.speed == "Max"))  # training first
+            pause = max(POOL.tick - FRAME_SECONDS, 10 * self._cost * (self._playback.speed == "Max"))  # training first
             return BACKGROUND if rested > pause and not self.shows_moment else None
         if settling and self.shows_moment and not POOL.crowded:
             # A release that is being watched goes a frame at a time; any other pauses only once.

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..backward import ACTIVATIONS, LayerGradient, backward
 from ..dropout import SeededDropout
+from ..kernel import aligned_empty
 from ..model import Layer, LayerPass, Network, initial_bounds
 from ..sparse import Field
 from .task import Task, parameter_count, widths
@@ -42,7 +43,7 @@ class Learner:
         config = task.config
         self.task, self.epoch = task, 0
         self._labels = task.graph.labels[task.graph.split.train]
-        self._state = np.zeros((3, parameter_count(task.graph, config)), np.float32)
+        self._state = aligned_empty(3, parameter_count(task.graph, config))
         self._slots: list[list[np.ndarray]] = []  # for each layer, the state of its weight and of its bias
         layers, start = [], 0
         for fan_in, fan_out in pairwise(widths(task.graph, config)):
@@ -59,6 +60,7 @@ class Learner:
             self._initialise()
 
     def _initialise(self) -> None:
+        self._state[1:] = 0
         rng = np.random.default_rng(self.task.config.seed)
         for layer, slots in zip(self.network.layers, self._slots, strict=True):
             fan_in, fan_out = layer.weight.shape

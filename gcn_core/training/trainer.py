@@ -23,7 +23,7 @@ class Trainer:
     """Trains in as many stretches as you like. The result does not depend on where it paused."""
 
     def __init__(self, graph: Graph, config: Config | None = None, *, validate: bool = True) -> None:
-        """`validate=False` leaves the history's validation columns empty, unless early stopping needs them."""
+        """`validate=False` is for when only the end matters: no checkpoints, and validation only for early stopping."""
         config = config or Config()
         if not isinstance(graph, Graph) or not isinstance(config, Config):
             raise InputError('Training takes a Graph and a Config, as in gcn.train(gcn.load("cora"), gcn.Config()).')
@@ -37,7 +37,7 @@ class Trainer:
         self._learner = Learner(self._task)
         self._val_labels = graph.labels[graph.split.val] if validate or config.patience else np.empty(0)
         self._checkpoints = [self._learner.checkpoint()]
-        self._interval = 10  # epochs between checkpoints
+        self._interval = 10 if validate else config.epochs  # epochs between checkpoints
         self._rows: list[tuple[float, ...]] = []
         self._best = (math.inf, 0)  # the lowest validation loss, and its epoch
         self._stop = ""

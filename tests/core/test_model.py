@@ -35,6 +35,13 @@ def test_the_sparse_product_and_its_transpose_match_numpy(rows, columns, width, 
     close(sparse.T @ (matrix @ right), matrix.T @ matrix @ right)
 
 
+@pytest.mark.parametrize("width", [7, 16, 100])
+def test_a_product_large_enough_to_be_shared_between_threads_matches_scipy(width):
+    matrix = sp.random(3000, 2000, 0.25, format="csr", dtype=np.float32, random_state=0)
+    right = np.random.default_rng(0).standard_normal((2000, width), np.float32)
+    close(Sparse.of(matrix) @ right, matrix @ right)
+
+
 def test_a_product_of_the_wrong_shape_is_refused_before_the_kernel():
     with pytest.raises(ValueError, match="mismatch"):
         Sparse.of(sp.identity(5, format="csr")) @ np.ones((2, 16), np.float32)

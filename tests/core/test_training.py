@@ -76,7 +76,8 @@ def test_history_has_a_row_for_each_update(cora_run):
 
 
 def test_a_run_is_the_same_in_other_processes_under_any_hash_seed_and_thread_count(cora):
-    code = "import gcn_core as g; print(g.train(g.load('cora'), g.Config(hidden=128, layers=3, epochs=9)).scores.tobytes().hex())"
+    code = "import gcn_core as g; run = g.train(g.load('cora'), g.Config(hidden=128, layers=3, epochs=9))"
+    code += "; print(run.scores.tobytes().hex())"
     here = gcn.train(cora, gcn.Config(hidden=128, layers=3, epochs=9)).scores.tobytes().hex()
     for number in "12":
         environment = os.environ | {"PYTHONHASHSEED": number, "OPENBLAS_NUM_THREADS": number}
