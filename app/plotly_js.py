@@ -15,7 +15,29 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from . import door
 
 FILE = f"plotly-{version('plotly')}.min.js"
-TAG = f'<script async id="gcn-plotly" src="./{FILE}"></script>'.encode()
+FIRST_ELEMENTS = (
+    "BidiComponent",
+    "Button",
+    "ButtonGroup",
+    "Html",
+    "NumberInput",
+    "PageLink",
+    "Progress",
+    "Selectbox",
+    "Slider",
+)
+
+
+@cache
+def _tags() -> bytes:
+    """The script, and hints for those parts of Streamlit that it would fetch only when the first page asks."""
+    parts = (part.name for part in (files("streamlit") / "static" / "static" / "js").iterdir())
+    hints = (
+        f'<link rel="modulepreload" href="./static/js/{part}">'
+        for part in parts
+        if part.split(".")[0] in FIRST_ELEMENTS
+    )
+    return "".join([f'<script async id="gcn-plotly" src="./{FILE}"></script>', *hints]).encode()
 
 
 @cache
@@ -57,7 +79,7 @@ class InEveryPage:
                 if is_page := headers.get("content-type", "").startswith("text/html"):
                     del headers["content-length"], headers["etag"], headers["last-modified"]
             elif is_page and "body" in message:
-                message["body"] = message["body"].replace(b"</head>", TAG + b"</head>")
+                message["body"] = message["body"].replace(b"</head>", _tags() + b"</head>")
             await send(message)
 
         return await self.app(scope, receive, send_with_script)

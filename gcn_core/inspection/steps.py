@@ -170,7 +170,7 @@ def _aggregate(run: Run, trace: Trace, depth: int) -> Step:
             lines.append(f"Its term is {Sum.of(layer.coefficients[picked], layer.support[picked, column]).written()}.")
         return lines
 
-    sentence = "The graph's one step: the node adds up its neighbours' rows and its own, each weighted by Â."
+    sentence = "The node adds up its neighbours' rows and its own, each weighted by Â."
     if run.config.inputs == "features":
         sentence = "This network ignores the graph: Â is the identity, so the node keeps its own row."
     elif not run.config.self_loops:
