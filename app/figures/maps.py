@@ -85,7 +85,7 @@ def maps_figure(
     height: int = 360,
 ) -> Figure:
     """`rows` are the mapped nodes. Zoom lasts until `revision` changes."""
-    size = float(np.clip(230 / np.sqrt(len(rows)), 3, 16))
+    size = float(np.clip(230 / np.sqrt(len(rows)), 2, 16))
     room = 1.02 + size / 120  # so that the outermost points fit whole
     lit = None if highlight is None else np.isin(rows, highlight)
     traces: list[dict[str, Any]] = []
