@@ -127,7 +127,7 @@ class Tab:
         self.button(name).click()
 
     def go(self, page: str) -> None:
-        self.page.get_by_role("link", name=page, exact=True).first.click()
+        self.page.locator("[data-testid=stTopNavLink]:visible").filter(has_text=page).first.click()
 
     def choose(self, label: str, option: str) -> None:
         self.page.get_by_role("combobox", name=label).click()
