@@ -38,7 +38,7 @@ class Group:
 
 def class_groups(graph: Graph, classes: np.ndarray) -> tuple[list[Group], np.ndarray]:
     """The legend for these class indices, and each node's entry in it."""
-    names = shortened(graph.class_names[:MAX_LEGEND])
+    names = shortened(graph.class_names[:MAX_LEGEND], 26)
     groups = [Group(name, style.colour(index), style.symbol(index)) for index, name in enumerate(names)]
     groups += [
         Group(f"{graph.num_classes - len(names)} other classes", style.GREY, "square"),
