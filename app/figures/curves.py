@@ -52,18 +52,11 @@ def _accuracy_axis() -> dict[str, Any]:
 
 def curves_figure(run: Run, epoch: int, last_epoch: int) -> Figure:
     """Loss and accuracy, with a marker at the epoch on screen."""
-    lines = {"train": ("training", style.COLOURS[4], "dot"), "val": ("validation", style.COLOURS[5], "solid")}
+    lines = {"train": ("training", style.COLOURS[4], 1.5), "val": ("validation", style.COLOURS[5], 3)}
     traces = [
-        _line(
-            name,
-            *_column(run, f"{part}_{measure}"),
-            panel,
-            color=colour,
-            dash="solid",
-            width=1.5 if dash == "dot" else 3,
-        )
+        _line(name, *_column(run, f"{part}_{measure}"), panel, color=colour, width=width)
         for panel, measure in enumerate(("loss", "accuracy"))
-        for part, (name, colour, dash) in lines.items()
+        for part, (name, colour, width) in lines.items()
     ]
     x = style.axis("epoch", range=[0, last_epoch], automargin=False)
     parts = [("<b>Loss</b>", x, _loss_axis([run.scores[:, 0], run.scores[:, 2]]) | {"automargin": False})]

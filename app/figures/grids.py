@@ -41,7 +41,9 @@ def matrix_figure(
         }
     names = list(map(label, shortened(columns)))
     slanted = max(map(len, names)) * min(len(names), 32) > 7 * room
-    height = min(26 * len(rows), 26 * 13 if not written else 26 * 40, 15 * len(rows) if len(rows) > 13 else 999)
+    height = len(rows) * (26 if len(rows) <= 13 else 15)
+    if not written:  # cells without numbers can be squeezed
+        height = min(height, 26 * 13)
     layout: dict[str, Any] = {
         "xaxis": style.named_axis(names, most=2 * room, tickangle=-30 if slanted else 0),
         "yaxis": style.named_axis(list(map(label, shortened(rows))), most=height // 15 + 1, autorange="reversed"),
