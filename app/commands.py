@@ -16,9 +16,8 @@ import gcn_core as gcn
 from gcn_core.data.options import EDGE_ROLES, NODE_ROLES
 from gcn_core.data.statistics import statistics
 from gcn_core.experiments.setup import SETTINGS, SYNTHETIC, Setup, parse_values
-from gcn_core.training.evaluation import accuracy
 
-from .text import percent
+from .text import percent, recipe_in_words, scores_in_words
 
 COLUMN_OPTIONS = (*NODE_ROLES, *EDGE_ROLES, "encoding")
 FLAGS = {name: declared for name, declared in SETTINGS.items() if name != "graph"}
@@ -142,28 +141,33 @@ def train(setup: Setup, options: argparse.Namespace) -> None:
     """Train one network and score it."""
     graph = setup.graph()
     with _bar(options, setup.config.epochs, desc="Training", unit=" epochs") as bar:
-        run = gcn.train(graph, setup.config, lambda epoch: bar.update(epoch - bar.n))
+        trainer = gcn.Trainer(graph, setup.config)
+        while not trainer.finished:
+            trainer.step()
+            bar.update(trainer.epoch - bar.n)
+    run = trainer.run
     if options.save:
         run.save(options.save)
-    predictions = run.activations().predictions
-    scores = {f"{part}_accuracy": accuracy(graph, predictions, nodes) for part, nodes in vars(graph.split).items()}
+    scores = {f"{part}_accuracy": run.summary(part).accuracy for part in vars(graph.split)}
+    notes = [*filter(None, [run.note]), *run.diagnosis.notes(_as_flags)]
     if options.json:
-        ending = {
-            "epochs": run.epochs,
-            "best_epoch": run.best_epoch,
-            "diverged": run.diverged,
-            "notes": [*graph.notes, *filter(None, [run.note])],
-        }
-        _print_json({"graph": graph.name} | scores | ending | {"config": run.config.values()})
+        scores |= {"macro_f1": run.macro_f1, "majority_accuracy": run.majority_accuracy}
+        ending = {"epochs": run.epochs, "best_epoch": run.best_epoch, "diverged": run.diverged}
+        rest = {"notes": [*graph.notes, *notes], "config": run.config.values() | run.recipe.settings()}
+        _print_json({"graph": graph.name} | scores | ending | rest)
         return
     _print_graph(graph)
-    if run.note:
-        print(run.note)
+    print(f"In effect: {recipe_in_words(run.recipe)}")
     print(
-        "Accuracy after {} epochs: training {}, validation {}, test {}".format(
-            run.epochs, *map(percent, scores.values())
-        )
+        f"Accuracy after {run.epochs} epochs: training {percent(scores['train_accuracy'])}, "
+        f"validation {percent(scores['val_accuracy'])}, test {scores_in_words(run.summary())}"
     )
+    if notes:
+        print(*notes)
+
+
+def _as_flags(changes: dict[str, Any]) -> str:
+    return " ".join(_flag(name) if value is True else f"{_flag(name)} {value}" for name, value in changes.items())
 
 
 def sweep(setup: Setup, options: argparse.Namespace) -> None:
@@ -181,6 +185,7 @@ def sweep(setup: Setup, options: argparse.Namespace) -> None:
         _print_json({"summary": result.summary.to_dict("records"), "runs": result.runs.to_dict("records")})
     else:
         columns = ["runs", "val_accuracy", "val_accuracy_sd", "test_accuracy", "test_accuracy_sd"]
+        columns += ["macro_f1", "majority_accuracy"]
         print("Best validation accuracy first:")
         print(
             result.summary[result.varied + columns].to_string(

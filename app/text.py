@@ -8,6 +8,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from gcn_core.training.evaluation import Summary
+from gcn_core.training.recipe import Recipe
+
 
 def plain(text: str) -> str:
     """For anything that Streamlit renders as Markdown."""
@@ -34,6 +37,18 @@ def shortened(names: Sequence[str], length: int = 22) -> list[str]:
 def label(text: str, length: int = 26) -> str:
     """For Plotly, which renders some HTML. # is escaped so that no name can pass for a theme colour."""
     return html.escape(short(text, length), quote=False).replace("#", "&#35;")
+
+
+def scores_in_words(scores: Summary) -> str:
+    return (
+        f"{percent(scores.accuracy)}, macro-F1 {percent(scores.macro_f1)}; "
+        f"always guessing the commonest class scores {percent(scores.majority_accuracy)}"
+    )
+
+
+def recipe_in_words(recipe: Recipe) -> str:
+    unit = "" if recipe.weight_unit == 1 else f", edge weights ÷ {recipe.weight_unit:.3g}"
+    return f"scaling {recipe.scaling}, weight decay {recipe.weight_decay:g}{unit}"
 
 
 def percent(share: float) -> str:

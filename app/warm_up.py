@@ -37,7 +37,9 @@ def _warm_up() -> None:
         import_module(".views.frame", __package__)
         import_module(".views.train", __package__)
         _reached = 1
-        hidden = gcn.train(gcn.load("toy"), gcn.Config.preset("paper", epochs=1)).activations().hidden
+        trainer = gcn.Trainer(gcn.load("toy"), gcn.Config.preset("paper"))
+        trainer.step()
+        hidden = trainer.run.activations().hidden
         _reached = 2
         affinities(hidden, 2)
         _reached = 3

@@ -11,6 +11,7 @@ import streamlit as st
 
 from gcn_core.errors import InputError
 from gcn_core.experiments.setup import SETTINGS
+from gcn_core.settings import AUTO
 
 from . import navigation
 from .visitor import current
@@ -23,11 +24,16 @@ CHOICE_NAMES = {
     "all": "all layers",
     "first": "the first layer",
     "given": "as loaded",
+    "relative": "divided by their median",
     "per_class": "labels per class",
     "percent": "percentages",
     "relu": "ReLU",
     "glorot": "Glorot",
 }
+
+
+def value_in_words(value: object) -> str:
+    return ("on" if value else "off") if isinstance(value, bool) else CHOICE_NAMES.get(str(value), str(value))
 
 
 def guarded(action: Callable[..., object]) -> Callable[..., None]:
@@ -96,9 +102,12 @@ def setting(name: str, slider: bool = False, **options: Any) -> None:
     visitor, declared = current(), SETTINGS[name]
     value = (visitor.setup.config.values() | visitor.setup.rule.values() | visitor.setup.synthetic.values())[name]
     widget: Callable[..., Any] = st.toggle
+    check: Callable[[Any], object] = declared.check
     if declared.choices:
         widget = st.selectbox
         options |= {"options": declared.choices, "format_func": lambda word: CHOICE_NAMES.get(word, word)}
+    elif declared.default == AUTO:  # a number or a word
+        widget, check, value = st.text_input, declared.parse, value if value == AUTO else f"{value:g}"
     elif "options" in options:
         widget, options["options"] = st.select_slider, sorted({*options["options"], value})
     elif not isinstance(value, bool):
@@ -110,7 +119,7 @@ def setting(name: str, slider: bool = False, **options: Any) -> None:
         declared.label,
         name,
         value,
-        lambda new: visitor.change({name: new}),
+        lambda new: visitor.change({name: check(new)}),
         help=declared.help,
         **options,
     )

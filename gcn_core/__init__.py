@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .modules import GraphConvolution as GraphConvolution
     from .runfile import load_run as load_run
     from .training.config import Config as Config
+    from .training.diagnosis import PoorResultWarning as PoorResultWarning
     from .training.run import Run as Run
     from .training.trainer import Trainer as Trainer
     from .training.trainer import train as train
@@ -29,6 +30,7 @@ _MODULES = {
     "Graph": "data.graph",
     "GraphConvolution": "modules",
     "InputError": "errors",
+    "PoorResultWarning": "training.diagnosis",
     "Run": "training.run",
     "SplitRule": "data.splits",
     "Synthetic": "data.synthetic",

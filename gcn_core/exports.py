@@ -10,6 +10,7 @@ import pandas as pd
 from .data.graph import Graph
 from .experiments.setup import Setup
 from .training.evaluation import Activations
+from .training.recipe import Recipe
 
 
 def node_table(graph: Graph, seen: Activations, rows: np.ndarray | None = None) -> pd.DataFrame:
@@ -61,8 +62,8 @@ def load_expression(*names: str, **options: object) -> str:
     )
 
 
-def script(setup: Setup) -> str:
-    """A program that repeats a run."""
+def script(setup: Setup, recipe: Recipe) -> str:
+    """A program that repeats a run. It spells out what "auto" came to."""
     if setup.is_synthetic:
         graph = f"gcn.generate({_call('Synthetic', **setup.synthetic.values())})"
     else:
@@ -70,7 +71,12 @@ def script(setup: Setup) -> str:
     lines = ["import gcn_core as gcn", "", f"graph = {graph}"]
     if setup.rule.split != "given":
         lines.append(f"graph = gcn.resplit(graph, {_call('SplitRule', **setup.rule.changed())})")
-    settings = [f"    {name}={value!r}," for name, value in setup.config.values().items()]
+    settings = [f"    {name}={value!r}," for name, value in (setup.config.values() | recipe.settings()).items()]
     lines += ["config = gcn.Config(", *settings, ")", "run = gcn.train(graph, config)"]
-    lines += ["print(run.history.tail())", 'print("test accuracy:", run.test_accuracy)', ""]
+    lines += ["print(run.history.tail())", 'print("test accuracy:", run.test_accuracy)']
+    lines += [
+        'print("macro-F1:", run.macro_f1)',
+        'print("always guessing the commonest class:", run.majority_accuracy)',
+        "",
+    ]
     return "\n".join(lines)

@@ -6,21 +6,25 @@ import io
 import json
 import os
 import secrets
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from .data import File, limits
-from .data.messages import reading
+from .data.messages import Damaged, reading
 from .data.storage import graph_from_arrays, graph_to_arrays, read_arrays
 from .errors import InputError
+from .settings import AUTO
 from .training.config import Config
 from .training.learner import Checkpoint
 from .training.memory import check_memory
+from .training.recipe import Recipe
 from .training.run import COLUMNS, Run
 from .training.task import Task, parameter_count
 
-VERSION = 1
+VERSION = 2
 SUFFIX = ".gcnrun"
 
 
@@ -29,6 +33,7 @@ def run_to_bytes(run: Run) -> bytes:
     header = {
         "version": VERSION,
         "config": run.config.values(),
+        "recipe": asdict(run.recipe),
         "stop": run.stop,
         "test_accuracy": test_accuracy,
     }
@@ -77,23 +82,51 @@ def load_run(source: str | os.PathLike[str] | File) -> Run:
         except InputError as error:
             raise InputError(f"{name} is damaged, or is not a run file. {error}") from error
         if "run" not in arrays:
-            raise ValueError("it has no run in it")
-        header = json.loads(arrays["run"].tobytes())
-        if header["version"] != VERSION:
-            raise InputError(
-                f"{name} has format version {header['version']!r:.20}, and this release reads version {VERSION}. "
-                "Upgrade GCN Explorer to open a newer file."
-            )
-        graph, config = graph_from_arrays(arrays), Config(**header["config"])
-        scores, epochs = arrays["history"].astype(float), arrays["checkpoint_epochs"].tolist()
-        checkpoints = tuple(Checkpoint(epoch, arrays[f"checkpoint_{epoch}"].astype(np.float32)) for epoch in epochs)
-        if scores.shape != (epochs[-1], len(COLUMNS)) or epochs != sorted({0, *epochs}) or epochs[0] != 0:
-            raise ValueError("its history and its weights cover different epochs")
-        if len(scores) > config.epochs or header["stop"] not in ("", "early", "diverged") or not len(graph.split.train):
-            raise ValueError("its history does not fit its settings")
-        shape = (3, parameter_count(graph, config))
-        if any(kept.state.shape != shape or not np.isfinite(kept.state).all() for kept in checkpoints):
-            raise ValueError("its weights do not fit its settings")
+            raise Damaged("it has no run in it")
+        header = _upgraded(json.loads(arrays["run"].tobytes()), name)
+        graph, config, recipe = graph_from_arrays(arrays), Config(**header["config"]), Recipe(**header["recipe"])
+        replace(config, scaling=recipe.scaling, weight_decay=recipe.weight_decay)  # checks their ranges
+        if AUTO in recipe.settings().values() or not 0 < recipe.weight_unit < np.inf:
+            raise Damaged("its scaling, decay or unit of edge weights is impossible")
         check_memory(graph, config)
+        scores, epochs = arrays["history"].astype(float), arrays["checkpoint_epochs"].tolist()
+        if scores.shape != (epochs[-1], len(COLUMNS)) or epochs != sorted({0, *epochs}) or epochs[0] != 0:
+            raise Damaged("its history and its weights cover different epochs")
+        if len(scores) > config.epochs or header["stop"] not in ("", "early", "diverged") or not len(graph.split.train):
+            raise Damaged("its history does not fit its settings")
         saved = None if header["test_accuracy"] is None else float(header["test_accuracy"])
-        return Run(Task(graph, config), config, scores, checkpoints, header["stop"], saved)
+        _check_scores(scores, saved, validated=bool(len(graph.split.val)))
+        size = parameter_count(graph, config)
+        checkpoints = tuple(_checkpoint(epoch, arrays[f"checkpoint_{epoch}"], size) for epoch in epochs)
+        return Run(Task(graph, config, recipe), config, scores, checkpoints, header["stop"], saved)
+
+
+def _upgraded(header: dict[str, Any], name: str) -> dict[str, Any]:
+    if header["version"] == 1:  # every run had the textbook's scaling, a fixed decay, and edge weights as given
+        config = header["config"] | {"scaling": "sum", "edge_weights": "given"}
+        recipe = Recipe("sum", config["weight_decay"], 1.0)
+        return header | {"config": config, "recipe": asdict(recipe)}
+    if header["version"] != VERSION:
+        raise InputError(
+            f"{name} has format version {header['version']!r:.20}, and this release reads up to version {VERSION}. "
+            "Upgrade GCN Explorer to open a newer file."
+        )
+    return header
+
+
+def _check_scores(scores: np.ndarray, test_accuracy: float | None, validated: bool) -> None:
+    measured = scores if validated else scores[:, :2]
+    losses, accuracies = measured[:, ::2], np.append(measured[:, 1::2], test_accuracy or 0)
+    if not ((accuracies >= 0) & (accuracies <= 1)).all():
+        raise Damaged("it holds an accuracy that is not between 0 and 1")
+    if not ((losses >= 0) & (losses < np.inf)).all() or not (validated or np.isnan(scores[:, 2:]).all()):
+        raise Damaged("its history holds an impossible score")
+
+
+def _checkpoint(epoch: int, state: np.ndarray, size: int) -> Checkpoint:
+    state = state.astype(np.float32, copy=False)
+    if state.shape != (3, size) or not np.isfinite(state).all():
+        raise Damaged("its weights do not fit its settings")
+    if (state[2] < 0).any():
+        raise Damaged("its optimiser has a negative second moment")
+    return Checkpoint(epoch, state)

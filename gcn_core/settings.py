@@ -15,18 +15,23 @@ from .errors import InputError
 Value = bool | int | float | str
 T = TypeVar("T", bool, int, float, str)
 
+AUTO = "auto"  # as the default of a number, it lets the graph decide
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True} | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
 @dataclass(frozen=True)
 class Setting:
     name: str
-    default: Value  # its type is the setting's type
+    default: Value
     label: str
     help: str
     low: float = 0
     high: float = 0
     choices: tuple[str, ...] = ()
+
+    @property
+    def kind(self) -> type:
+        return float if self.default == AUTO and not self.choices else type(self.default)
 
     @property
     def allowed(self) -> str:
@@ -36,10 +41,12 @@ class Setting:
             return "one of " + ", ".join(self.choices)
         kind = "a whole number" if isinstance(self.default, int) else "a number"
         low, high = (np.format_float_positional(bound, trim="-") for bound in (self.low, self.high))
-        return f"{kind} from {low} to {high}"
+        return f"{kind} from {low} to {high}" + (", or auto" if self.default == AUTO else "")
 
     def check(self, value: Any) -> Value:
         """The value as a plain Python type, if it is in range."""
+        if isinstance(value, str) and value == self.default:
+            return value
         is_truth = isinstance(value, bool | np.bool_)
         if isinstance(self.default, bool):
             valid = is_truth
@@ -51,13 +58,13 @@ class Setting:
             valid = isinstance(value, kind) and not is_truth and self.low <= number <= self.high
         if not valid:
             raise self._refusal(value)
-        return type(self.default)(value)
+        return self.kind(value)
 
     def parse(self, text: str) -> Value:
         """The value that a person typed, in a link, a flag or a text box."""
         word = text.strip().lower()
         try:
-            return self.check(_TRUTH[word] if isinstance(self.default, bool) else type(self.default)(word))
+            return self.check(word if word == AUTO else _TRUTH[word] if self.kind is bool else self.kind(word))
         except (KeyError, ValueError, OverflowError):
             raise self._refusal(text) from None
 

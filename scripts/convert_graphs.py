@@ -26,7 +26,7 @@ from gcn_core.data.graph import Split
 from gcn_core.data.labels import Classes
 from gcn_core.data.readers.linqs import read_linqs
 from gcn_core.data.readers.planetoid import read_planetoid
-from gcn_core.data.scaling import Scaling
+from gcn_core.data.scaling import all_words
 from gcn_core.data.storage import graph_to_arrays
 from gcn_core.paths import ASSETS
 
@@ -63,7 +63,7 @@ def toy() -> Parts:
         edges=Edges(np.array([[0, 1, 2, 3, 3], [2, 2, 3, 4, 5]]), directed=False),
         classes=Classes.from_text(["Biology"] * 3 + ["Physics"] * 3),
         node_ids=list("ABCDEF"),
-        features=Features(sp.csr_matrix(counts), ["gene", "cell", "energy", "quark"], Scaling.rows(4)),
+        features=Features(sp.csr_matrix(counts), ["gene", "cell", "energy", "quark"], all_words(4)),
         split=Split(np.array([0, 5]), np.array([1, 4]), np.array([2, 3])),
     )
 

@@ -1,14 +1,16 @@
 """Independent answers: a dense network written from the formulas, and random graphs to try it on."""
 
 from dataclasses import replace
+from statistics import median_low
 
 import numpy as np
 import scipy.sparse as sp
 import torch
 from hypothesis import strategies as st
+from sklearn.preprocessing import normalize
 
 import gcn_core as gcn
-from gcn_core.data.scaling import Scaling
+from gcn_core.data.scaling import all_words
 
 
 def dense_adjacency(adjacency, config):
@@ -21,12 +23,17 @@ def dense_adjacency(adjacency, config):
 
 
 def dense_features(counts, config):
-    return np.eye(len(counts)) if config.inputs == "graph" else counts / np.maximum(counts.sum(1, keepdims=True), 1e-30)
+    if config.inputs == "graph":
+        return np.eye(len(counts))
+    return counts if config.scaling == "none" else normalize(counts, "l1" if config.scaling == "sum" else "l2")
 
 
 def dense_pass(graph, config, weights, *, adjacency=None, counts=None, masks=None):
     """The logits and last hidden layer, in double precision. With torch weights, autograd can follow it."""
-    a = dense_adjacency(graph.adjacency.toarray().astype(float) if adjacency is None else adjacency, config)
+    edges = graph.adjacency.toarray().astype(float) if adjacency is None else adjacency
+    unit = median_low(graph.adjacency.data.tolist() or [1]) if config.edge_weights == "relative" else 1
+    a = dense_adjacency(edges / unit, config)
+    config = replace(config, scaling="sum") if graph.textbook and config.scaling == "auto" else config
     h = dense_features(graph.features.toarray().astype(float) if counts is None else counts, config)
     functions = {"relu": lambda z: z * (z > 0), "tanh": np.tanh, "none": lambda z: z}
     convert = np.asarray
@@ -51,9 +58,14 @@ def with_gradients(weights):
     return {name: torch.tensor(values, dtype=torch.float64, requires_grad=True) for name, values in weights.items()}
 
 
+def mean_loss(graph, logits, nodes, balance=False):
+    labels = torch.tensor(graph.labels[nodes])
+    weight = 1 / labels.bincount(minlength=graph.num_classes).clamp(min=1).double() if balance else None
+    return torch.nn.functional.cross_entropy(logits[nodes.tolist()], labels, weight)
+
+
 def training_loss(graph, logits):
-    train = graph.split.train.tolist()
-    return torch.nn.functional.cross_entropy(logits[train], torch.tensor(graph.labels[train]))
+    return mean_loss(graph, logits, graph.split.train)
 
 
 @st.composite
@@ -70,7 +82,7 @@ def graphs(draw):
 
 def with_counts(graph, counts):
     names = tuple(f"f{i}" for i in range(counts.shape[1]))
-    return replace(graph, features=sp.csr_matrix(counts), feature_names=names, scaling=Scaling.rows(len(names)))
+    return replace(graph, features=sp.csr_matrix(counts), feature_names=names, scalings=all_words(len(names)))
 
 
 def configs(**fixed):
@@ -83,6 +95,8 @@ def configs(**fixed):
         "normalisation": st.sampled_from(["symmetric", "row", "none"]),
         "activation": st.sampled_from(["relu", "tanh", "none"]),
         "inputs": st.sampled_from(["both", "both", "features", "graph"]),
+        "scaling": st.sampled_from(["auto", "length", "sum", "none"]),
+        "edge_weights": st.sampled_from(["relative", "given"]),
         "init": st.sampled_from(["uniform", "glorot"]),
         "decay_on": st.sampled_from(["all", "first"]),
         **{name: st.booleans() for name in ("bias", "self_loops", "residual", "input_dropout")},

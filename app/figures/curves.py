@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gcn_core.data.graph import Graph
+from gcn_core.training.evaluation import majority_accuracy
 from gcn_core.training.run import COLUMNS, Run
 
 from ..text import label
@@ -40,6 +41,12 @@ def _marker(epoch: int, panel: int = 0) -> dict[str, Any]:
     return {"type": "line", "line": {"color": style.INK, "width": 1.5}} | place
 
 
+def _majority(graph: Graph, panel: int) -> list[dict[str, Any]]:
+    """The line to beat."""
+    share = majority_accuracy(graph, graph.split.val)
+    return [style.level(share, panel, "commonest class")] if np.isfinite(share) else []
+
+
 def _loss_axis(losses: list[np.ndarray]) -> dict[str, Any]:
     """Linear from zero, unless a few huge losses would flatten the rest."""
     largest = style.magnitude(np.concatenate([[2.0], *losses]))
@@ -68,7 +75,7 @@ def curves_figure(run: Run, epoch: int, last_epoch: int) -> Figure:
         200,
         0.07,
         margin={"l": 44, "r": 16, "t": 30, "b": 42},
-        shapes=[_marker(epoch, panel) for panel in (0, 1)] if epoch < run.epochs else [],
+        shapes=_majority(run.graph, 1) + ([_marker(epoch, panel) for panel in (0, 1)] if epoch < run.epochs else []),
         showlegend=True,
         legend=legend,
         uirevision="curves",
@@ -91,7 +98,10 @@ def overlay_figure(runs: Mapping[str, Run], height: int = 300) -> Figure:
     loss = _loss_axis([run.scores[:, column] for run in runs.values() for column in (0, 2)])
     axes = loss, loss if "type" in loss else style.axis(), _accuracy_axis()  # close up, to show a turn
     parts = [(f"<b>{title}</b>", style.axis("epoch"), y) for title, y in zip(columns.values(), axes, strict=True)]
-    return style.panels(traces, parts, height, 0.06, **style.legend_below(itemsizing="trace"))
+    graphs = [run.graph for run in runs.values()]
+    comparable = len({majority_accuracy(graph, graph.split.val) for graph in graphs}) == 1
+    shapes = _majority(graphs[0], 2) if comparable else []
+    return style.panels(traces, parts, height, 0.06, shapes=shapes, **style.legend_below(itemsizing="trace"))
 
 
 def probabilities_figure(graph: Graph, epochs: np.ndarray, probabilities: np.ndarray, epoch: int) -> Figure:

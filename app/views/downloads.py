@@ -61,7 +61,7 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
         button(
             "Python script",
             "reproduce.py",
-            lambda: exports.script(setup),
+            lambda: exports.script(setup, run.recipe),
             "A short program that repeats this run.",
         )
     st.caption("For a picture of any chart, point at it and press its camera button.")

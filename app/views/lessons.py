@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 import streamlit as st
 
@@ -16,7 +18,7 @@ from ..chart import chart
 from ..figures.curves import overlay_figure
 from ..figures.networks import graph_figure
 from ..figures.summaries import summary_figure
-from ..text import plain
+from ..text import percent, plain
 from ..visitor import Visitor, current
 from ..widgets import choice, guarded, live, open_page
 from ..work.jobs import SweepJob
@@ -95,6 +97,8 @@ def _outcome(visitor: Visitor, lesson: Lesson, job: SweepJob) -> None:
         board = blackboard(next(iter(runs.values())))
         named = {matrix.name: matrix for matrix in board}
         matrices.draw([named[name] for name in ("X", "W₁", "X W₁", "Â", "Â X W₁")])
+    if any(measure.endswith("accuracy") for measure in lesson.measures):
+        _beside_accuracy(lesson, experiment)
     with st.container(key="prose-explain"):
         st.markdown(lesson.explanation(experiment, runs))
         st.markdown(f":green-badge[Try] {lesson.try_this}")
@@ -110,6 +114,20 @@ def _outcome(visitor: Visitor, lesson: Lesson, job: SweepJob) -> None:
         on_click=guarded(open_setup),
         icon=":material/arrow_forward:",
         help=help,
+    )
+
+
+def _beside_accuracy(lesson: Lesson, experiment: Sweep) -> None:
+    """Each arm's macro-F1 and the majority guess, as a range where a setting varies."""
+
+    def span(values: Iterable[float]) -> str:
+        return " to ".join(dict.fromkeys(percent(bound(values)) for bound in (min, max)))
+
+    table = experiment.summary
+    arms = {arm.name: table[table["arm"] == arm.name]["macro_f1"] for arm in lesson.arms}
+    scores = "; ".join(f"{plain(name)} {span(values)}" for name, values in arms.items() if len(values))
+    st.caption(
+        f"Test macro-F1: {scores}. Always guessing the commonest class scores {span(table['majority_accuracy'])}."
     )
 
 

@@ -10,11 +10,11 @@ import streamlit as st
 
 from gcn_core.data.graph import Graph
 from gcn_core.data.messages import counted
-from gcn_core.training.evaluation import Activations, class_scores
+from gcn_core.training.evaluation import Activations, class_scores, summarise
 
 from ..chart import chart
 from ..figures.grids import confusion_figure
-from ..text import plain, short, shortened
+from ..text import plain, scores_in_words, short, shortened
 from ..visitor import Highlight, Visitor
 from ..widgets import guarded, inspect_node, segments
 from ..work.mapping import MapJob
@@ -37,11 +37,12 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
         st.markdown(f"#### Scores at epoch {moment.epoch}", width="content")
         filled = [part for part in PARTS if len(getattr(graph.split, part))]
         part = segments("Nodes scored", "part", filled, format_func=PARTS.get, label_visibility="collapsed")
+        nodes, seen = getattr(graph.split, part), moment.seen
+        st.markdown(f"Accuracy {scores_in_words(summarise(graph, seen.predictions, nodes))}")
     if empty := [PARTS[part].lower() for part in PARTS if part not in filled]:
         st.caption(
             f"This split has no {' or '.join(empty)} nodes, so that accuracy is blank. Change it on the Data page."
         )
-    nodes, seen = getattr(graph.split, part), moment.seen
     scores = class_scores(graph, seen.predictions, nodes)
 
     def highlight_cell(event: dict[str, Any]) -> None:

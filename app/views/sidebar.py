@@ -10,8 +10,9 @@ from gcn_core.data import BUILT_IN
 from gcn_core.data.messages import counted
 from gcn_core.experiments.setup import SETTINGS, SYNTHETIC
 from gcn_core.training.config import PRESETS
+from gcn_core.training.recipe import Recipe
 
-from ..text import short
+from ..text import recipe_in_words, short
 from ..visitor import Visitor
 from ..widgets import bound, setting
 
@@ -24,6 +25,10 @@ def show(visitor: Visitor) -> None:
     setting("dropout", slider=True, step=0.05)
     setting("lr", options=RATES)
     setting("epochs", step=50)
+    st.caption(
+        f"In effect: {recipe_in_words(Recipe.of(visitor.experiment.graph, visitor.setup.config))}",
+        help="These follow the graph and its split, unless you set them under More.",
+    )
     more = st.expander("More", key="more", on_change="rerun")
     if more.open:
         with more:
@@ -64,7 +69,10 @@ def _more(visitor: Visitor) -> None:
         placeholder="your own mix",
         help=SETTINGS["preset"].help,
     )
-    setting("weight_decay", step=1e-4)
+    for name in ("weight_decay", "scaling", "balance"):
+        setting(name)
+    if visitor.experiment.graph.median_weight != 1:
+        setting("edge_weights")
     for name in ("seed", "normalisation", "bias", "self_loops", "layers", "residual", "activation", "inputs"):
         setting(name)
     for name in ("input_dropout", "init", "decay_on"):

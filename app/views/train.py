@@ -11,7 +11,7 @@ import numpy as np
 import streamlit as st
 
 from gcn_core.maps.following import mapped_nodes
-from gcn_core.training.evaluation import accuracy
+from gcn_core.training.evaluation import Summary, accuracy, summarise
 
 from ..chart import chart, update
 from ..figures.curves import curves_figure
@@ -22,7 +22,7 @@ from ..visitor import Highlight, Visitor, current
 from ..widgets import choice, inspect_node, live, segments, wait_briefly
 from ..work.mapping import LAYERS, MapJob, Picture
 from ..work.playback import Playback
-from . import results, transport
+from . import diagnosis, results, transport
 from .panels import panel
 
 SMALL = 5000  # nodes
@@ -51,9 +51,10 @@ def show() -> None:
             with timeline:
                 transport.epoch_slider(playback)
         transport.shortcuts(playback)
-        scores = st.container(width=205, key="scores")
+        scores = st.container(width=225, key="scores")
     with st.container():
         transport.notices(visitor)
+        diagnosis.show(visitor)
     maps_slot = st.container()
     options = _map_options(visitor)
     curves_slot = st.container()
@@ -113,11 +114,18 @@ def show() -> None:
 def _scores(playback: Playback) -> None:
     moment, graph = playback.moment, playback.run.graph
     if playback.moving and graph.num_nodes > SMALL:  # the test score would cost a whole pass in every update
-        val, test = moment.run.scores[moment.epoch - 1, 3] if moment.epoch else np.nan, np.nan
+        val, test = moment.run.scores[moment.epoch - 1, 3] if moment.epoch else np.nan, Summary(*[np.nan] * 3)
     else:
-        val, test = (accuracy(graph, moment.seen.predictions, nodes) for nodes in (graph.split.val, graph.split.test))
-    hint = "Accuracy on the validation and the test nodes, at this epoch"
-    st.html(f'<p class="gcn-scores" title="{hint}">val <b>{percent(val)}</b> &nbsp;test <b>{percent(test)}</b></p>')
+        val = accuracy(graph, moment.seen.predictions, graph.split.val)
+        test = summarise(graph, moment.seen.predictions, graph.split.test)
+    hint = (
+        "Accuracy on the validation and the test nodes at this epoch. Below, for the test nodes: the mean F1 of "
+        "the classes, and the accuracy of always guessing the commonest class."
+    )
+    st.html(
+        f'<p class="gcn-scores" title="{hint}">val <b>{percent(val)}</b> &nbsp;test <b>{percent(test.accuracy)}</b>'
+        f"<small>macro-F1 {percent(test.macro_f1)} · majority {percent(test.majority_accuracy)}</small></p>"
+    )
 
 
 def _map_options(visitor: Visitor) -> MapOptions:

@@ -17,7 +17,7 @@ from .graph import UNLABELLED, Graph, Split
 from .labels import Classes
 from .matrices import row_numbers
 from .messages import counted, quoted
-from .scaling import Scaling
+from .scaling import all_words
 from .splits import SplitRule, draw_split
 
 
@@ -47,8 +47,8 @@ def assemble(parts: Parts) -> Graph:
     features = parts.features
     if features is None or features.matrix.shape[1] == 0:
         notes.append("There are no features, so each node has one of its own (an identity matrix).")
-        features = Features(sp.identity(len(node_ids), format="csr"), node_ids, Scaling.rows(len(node_ids)))
-    matrix, feature_names, scaling = clean_features(features, len(node_ids), notes)
+        features = Features(sp.identity(len(node_ids), format="csr"), node_ids, all_words(len(node_ids)))
+    matrix, feature_names, scalings = clean_features(features, len(node_ids), notes)
 
     split = _split(parts.split, labels, node_ids, notes)
     return Graph(
@@ -56,7 +56,7 @@ def assemble(parts: Parts) -> Graph:
         node_ids=node_ids,
         features=matrix,
         feature_names=feature_names,
-        scaling=scaling,
+        scalings=scalings,
         adjacency=adjacency,
         labels=labels,
         class_names=tuple(parts.classes.names),

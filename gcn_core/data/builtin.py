@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cache
 
 from ..paths import ASSETS
@@ -21,4 +22,4 @@ BUILT_IN: dict[str, str] = {
 def built_in(name: str) -> Graph:
     """The graph under a key of BUILT_IN, read once a process."""
     path = ASSETS / "graphs" / f"{name}.npz"
-    return graph_from_arrays(read_arrays(path.read_bytes(), path.name))
+    return replace(graph_from_arrays(read_arrays(path.read_bytes(), path.name)), textbook=True)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -27,6 +29,19 @@ def _frozen(values: Values) -> Values:
     return values
 
 
+class _Lent:
+    """A sparse field. SciPy's `setdiag` and the like swap a matrix's arrays, so each reader gets its own wrapper."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __get__(self, graph: Graph | None, owner: type) -> sp.csr_matrix:
+        return self if graph is None else copy.copy(vars(graph)[self.name])
+
+    def __set__(self, graph: Graph, matrix: sp.csr_matrix) -> None:
+        vars(graph)[self.name] = _frozen(matrix)
+
+
 @dataclass(frozen=True, eq=False)
 class Split:
     """Three disjoint sets of labelled nodes, as sorted int64 row indices."""
@@ -42,22 +57,17 @@ class Graph:
     node_ids: tuple[str, ...]
     features: sp.csr_matrix  # nodes × features, float32, unscaled
     feature_names: tuple[str, ...]
-    scaling: Scaling  # how `features` become the network's input
+    scalings: Mapping[str, Scaling]  # how `features` become the network's input, under "length" and "sum"
     adjacency: sp.csr_matrix  # nodes × nodes, float32 edge weights, symmetric, no self-loops
     labels: np.ndarray  # int64 index into class_names, or UNLABELLED
     class_names: tuple[str, ...]
     split: Split
     notes: tuple[str, ...] = ()  # what loading merged, dropped or assumed
+    textbook: bool = False  # a built-in graph with its own split, which is scaled as its papers scale it
 
     def __post_init__(self) -> None:
-        for part in (
-            self.features,
-            self.adjacency,
-            self.labels,
-            *vars(self.split).values(),
-            *vars(self.scaling).values(),
-        ):
-            _frozen(part)
+        for rows in (self.labels, *vars(self.split).values()):
+            _frozen(rows)
 
     @property
     def num_nodes(self) -> int:
@@ -88,8 +98,28 @@ class Graph:
         return _frozen(parts)
 
     @cached_property
+    def median_weight(self) -> float:
+        return float(np.quantile(self.adjacency.data, 0.5, method="lower")) if self.num_edges else 1.0
+
+    @property
+    def default_scaling(self) -> str:
+        return "sum" if self.textbook else "length"
+
+    def scaling(self, name: str) -> Scaling:
+        return Scaling.plain("sum", np.zeros(self.num_features, bool)) if name == "none" else self.scalings[name]
+
+    @cached_property
+    def _scaled(self) -> dict[str, sp.csr_matrix]:
+        return {}
+
+    def scaled(self, name: str) -> sp.csr_matrix:
+        if name not in self._scaled:
+            self._scaled[name] = _frozen(self.scaling(name).apply(self.features))
+        return copy.copy(self._scaled[name])
+
+    @property
     def scaled_features(self) -> sp.csr_matrix:
-        return _frozen(self.scaling.apply(self.features))
+        return self.scaled(self.default_scaling)
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -103,10 +133,14 @@ class Graph:
         return self._rows[str(node_id)]
 
     def neighbours(self, row: int) -> np.ndarray:
-        return self.adjacency.indices[self.adjacency.indptr[row] : self.adjacency.indptr[row + 1]]
+        adjacency = self.adjacency
+        return adjacency.indices[adjacency.indptr[row] : adjacency.indptr[row + 1]]
 
     def __repr__(self) -> str:
         return (
             f"Graph({self.name!r}, {self.num_nodes:,} nodes, {self.num_edges:,} edges, "
             f"{self.num_features:,} features, {self.num_classes:,} classes)"
         )
+
+
+Graph.features, Graph.adjacency = _Lent("features"), _Lent("adjacency")

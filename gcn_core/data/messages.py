@@ -23,6 +23,10 @@ def listed(values: Iterable[object], most: int = 12) -> str:
     return ", ".join(map(quoted, first[:most])) + (", …" if len(first) > most else "")
 
 
+class Damaged(ValueError):
+    """Why a file cannot be read, in our own words. `reading` puts the file's name before them."""
+
+
 @contextmanager
 def reading(name: str, kind: str) -> Iterator[None]:
     """Parsers raise almost any exception on damaged bytes. Callers get an InputError that names the file."""

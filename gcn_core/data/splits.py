@@ -64,4 +64,4 @@ def draw_split(labels: np.ndarray, rule: SplitRule) -> Split:
 
 def resplit(graph: Graph, rule: SplitRule) -> Graph:
     """The same graph under another split."""
-    return graph if rule.split == "given" else replace(graph, split=draw_split(graph.labels, rule))
+    return graph if rule.split == "given" else replace(graph, split=draw_split(graph.labels, rule), textbook=False)

@@ -15,21 +15,26 @@ class Statistics:
     class_sizes: np.ndarray
     unlabelled: int
     degree_counts: np.ndarray  # how many nodes have 0, 1, 2, ... neighbours
-    homophily: float  # the share of edges between labelled nodes that stay within a class; NaN if there are none
+    homophily: float
     components: int
     largest_component: int
 
 
-def statistics(graph: Graph) -> Statistics:
-    known = graph.labels >= 0
+def homophily(graph: Graph) -> float:
+    """The share of edges between labelled nodes that stay within a class; NaN if there are none."""
     a, b = np.repeat(graph.labels, graph.degrees), graph.labels[graph.adjacency.indices]
     same = (a == b)[(a >= 0) & (b >= 0)]
+    return float(same.mean()) if len(same) else np.nan
+
+
+def statistics(graph: Graph) -> Statistics:
+    known = graph.labels >= 0
     count, component = connected_components(graph.adjacency, directed=False)
     return Statistics(
         np.bincount(graph.labels[known], minlength=graph.num_classes),
         int((~known).sum()),
         np.bincount(graph.degrees),
-        float(same.mean()) if len(same) else np.nan,
+        homophily(graph),
         count,
         int(np.bincount(component).max()),
     )

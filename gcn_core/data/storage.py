@@ -25,15 +25,17 @@ from .messages import reading
 from .scaling import Scaling
 
 _TEXTS = ("node_ids", "feature_names", "class_names", "notes")
+_SCALING_PARTS = ("by_row", "centre", "spread", "compressed")
 
 
 def graph_to_arrays(graph: Graph) -> dict[str, np.ndarray]:
     # Text travels as JSON: a NumPy string array would pad every id to the longest.
-    text = json.dumps({"name": graph.name} | {key: getattr(graph, key) for key in _TEXTS})
+    text = json.dumps({"name": graph.name, "textbook": graph.textbook} | {key: getattr(graph, key) for key in _TEXTS})
     arrays = {"text": np.frombuffer(text.encode(), np.uint8), "labels": graph.labels}
     for name, matrix in (("features", graph.features), ("edges", sp.triu(graph.adjacency, format="csr"))):
         arrays |= {f"{name}_{part}": np.asarray(getattr(matrix, part)) for part in CSR_PARTS}
-    arrays |= {f"scaling_{part}": getattr(graph.scaling, part) for part in ("by_row", "centre", "spread")}
+    arrays |= {f"scaling_{part}": getattr(graph.scalings["sum"], part) for part in _SCALING_PARTS[:-1]}
+    arrays |= {f"length_{part}": getattr(graph.scalings["length"], part) for part in _SCALING_PARTS}
     return arrays | {f"split_{part}": getattr(graph.split, part) for part in ("train", "val", "test")}
 
 
@@ -53,14 +55,14 @@ def graph_from_arrays(arrays: Mapping[str, np.ndarray]) -> Graph:
                 edges=Edges.from_matrix(upper),
                 classes=Classes(whole_numbers(arrays["labels"], "The stored labels"), text["class_names"]),
                 node_ids=text["node_ids"],
-                features=Features(features, text["feature_names"], _scaling(arrays, features)),
+                features=Features(features, text["feature_names"], _scalings(arrays, features.shape[1])),
                 split=split,
             )
         )
         # What assembling repairs in a user's file is damage in a stored graph.
         _require(graph.num_edges == upper.nnz, "edges")
         _require(all(map(np.array_equal, vars(graph.split).values(), vars(split).values())), "split")
-        return replace(graph, notes=tuple(text["notes"]))
+        return replace(graph, notes=tuple(text["notes"]), textbook=text.get("textbook") is True)
 
 
 def read_arrays(data: bytes, name: str) -> dict[str, np.ndarray]:
@@ -84,12 +86,22 @@ def read_array(file: File) -> np.ndarray | None:
         return npy.read_array(io.BytesIO(file.data), allow_pickle=False)
 
 
-def _scaling(arrays: Mapping[str, np.ndarray], features: sp.csr_matrix) -> Scaling:
-    by_row = arrays["scaling_by_row"].copy()
-    centre, spread = (numbers(arrays[f"scaling_{key}"], "A scaling").astype(float) for key in ("centre", "spread"))
-    _require(by_row.dtype == bool and by_row.shape == centre.shape == spread.shape == features.shape[1:], "scaling")
-    _require(np.isfinite([centre, spread]).all() and (spread > 0).all() and not centre[by_row].any(), "scaling")
-    return Scaling(by_row, centre, spread)
+def _scalings(arrays: Mapping[str, np.ndarray], width: int) -> dict[str, Scaling]:
+    """Format version 1 has only the textbook's scaling, whose columns then serve both."""
+    textbook = [*(arrays[f"scaling_{part}"] for part in _SCALING_PARTS[:-1]), np.zeros(width, bool)]
+    has_length = any(f"length_{part}" in arrays for part in _SCALING_PARTS)
+    stored = {
+        "length": [arrays[f"length_{part}"] for part in _SCALING_PARTS] if has_length else textbook,
+        "sum": textbook,
+    }
+    scalings = {}
+    for name, (by_row, centre, spread, compressed) in stored.items():
+        centre, spread = (numbers(values, "A scaling").astype(float) for values in (centre, spread))
+        _require(all(values.shape == (width,) for values in stored[name]), "scaling")
+        _require(by_row.dtype == compressed.dtype == bool and np.isfinite([centre, spread]).all(), "scaling")
+        _require((spread > 0).all() and not (centre[by_row].any() or compressed[by_row].any()), "scaling")
+        scalings[name] = Scaling(name, by_row.copy(), centre, spread, compressed.copy())
+    return scalings
 
 
 def _require(sound: object, part: str) -> None:

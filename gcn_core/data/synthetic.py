@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from ..errors import InputError
 from ..settings import Settings, setting
 from .graph import Graph
-from .scaling import Scaling
+from .scaling import all_words
 from .splits import SplitRule, draw_split
 
 WORDS_PER_CLASS = 20  # the vocabulary has this many words for each class
@@ -61,7 +61,7 @@ def generate(recipe: Synthetic) -> Graph:
         node_ids=tuple(map(str, range(n))),
         features=sp.csr_matrix((np.ones(len(owners), np.float32), (owners, words)), (n, vocabulary)),
         feature_names=tuple(f"word {word}" for word in range(vocabulary)),
-        scaling=Scaling.rows(vocabulary),
+        scalings=all_words(vocabulary),
         adjacency=((directed + directed.T) > 0).astype(np.float32),
         labels=labels,
         class_names=tuple(f"class {label:0{len(str(classes - 1))}}" for label in range(classes)),

@@ -13,7 +13,7 @@ from ..arithmetic import repeatable
 from ..data.graph import Graph
 from ..maps.affinities import nearest
 from ..maps.projection import components
-from ..training.evaluation import Activations, accuracy
+from ..training.evaluation import Activations, summarise
 from ..training.learner import score
 from ..training.run import Run
 from ..training.trainer import Trainer
@@ -55,6 +55,8 @@ MEASURES = {
     "train_accuracy": Measure("Training accuracy", ".1%"),
     "val_accuracy": Measure("Validation accuracy", ".1%"),
     "test_accuracy": Measure("Test accuracy", ".1%"),
+    "macro_f1": Measure("Test macro-F1", ".1%"),
+    "majority_accuracy": Measure("Guessing the commonest class", ".1%"),
     "val_loss": Measure("Validation loss", ".2f"),
     "similarity": Measure("Similarity of embeddings", ".2f", similarity),
     "grouping": Measure("Nearest node has the same class", ".0%", grouping),
@@ -80,11 +82,14 @@ class Trial:
                 run = yield from self._train(graph, validate=True)
                 seen = run.activations()
             predictions = seen.predictions
-            measures = {"val_loss": score(seen.logits[val], graph.labels[val]).loss, "last_epoch": run.epochs}
+            val_loss = score(seen.logits[val], graph.labels[val], run.task.loss_weights(val)).loss
+            measures = {"val_loss": val_loss, "last_epoch": run.epochs}
             measures["diverged"] = run.diverged
             measures |= {name: extra(run, seen) for name in self.extras if (extra := MEASURES[name].extra)}
-        parts = vars(graph.split).items()
-        return {f"{part}_accuracy": accuracy(graph, predictions, nodes) for part, nodes in parts} | measures
+        parts = {part: summarise(graph, predictions, nodes) for part, nodes in vars(graph.split).items()}
+        scores = {f"{part}_accuracy": summary.accuracy for part, summary in parts.items()}
+        scores |= {"macro_f1": parts["test"].macro_f1, "majority_accuracy": parts["test"].majority_accuracy}
+        return scores | measures
 
     def _train(self, graph: Graph, validate: bool) -> Generator[None, None, Run]:
         trainer, pause = Trainer(graph, self.setup.config, validate=validate), monotonic() + SLICE_SECONDS

@@ -40,10 +40,10 @@ def column_names(run: Run, depth: int) -> tuple[str, ...]:
 
 
 def blackboard(run: Run, epoch: int | None = None, *, training: bool = False) -> list[NamedMatrix]:
-    graph, config, ids = run.graph, run.config, run.graph.node_ids
+    config, ids = run.config, run.graph.node_ids
     network, passes = recorded_pass(run, run.task.whole_field, epoch, training)
-    looped, degrees = with_self_loops(graph.adjacency, config.self_loops)
-    squares = {"A": graph.adjacency.toarray()}
+    looped, degrees = with_self_loops(run.task.edges, config.self_loops)
+    squares = {"A": run.task.edges.toarray()}
     if config.self_loops:
         squares["A + I"] = looped.toarray()
     squares |= {"D": np.diag(degrees), "Â": run.task.adjacency.toarray()}

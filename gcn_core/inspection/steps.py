@@ -59,7 +59,7 @@ def _features(run: Run, trace: Trace) -> Step:
     graph, scaled, one_hot = run.graph, trace.layers[0].input, run.config.inputs == "graph"
     given = scaled if one_hot else graph.features[trace.node].toarray()[0]
     present = _present(scaled)
-    shown, scaling = present[:MAX_FEATURES], graph.scaling
+    shown, scaling = present[:MAX_FEATURES], run.task.scaling
 
     def working(row: int, column: int) -> list[str]:
         f = shown[column]
@@ -69,25 +69,28 @@ def _features(run: Run, trace: Trace) -> Step:
                 "Without features, a node has 1 in its own column and 0 elsewhere.",
             ]
         if scaling.by_row[f]:
-            total = scaling.row_totals(graph.features[trace.node])[0]
-            note = (
-                f"This node's counts add up to {number(total)}." if given[scaling.by_row].any() else "It has no counts."
-            )
-            return [f"{number(given[f])} ÷ {number(total)} = {number(scaled[f])}", note]
-        centre, spread = number(scaling.centre[f], bracket=True), number(scaling.spread[f])
-        return [
-            f"({number(given[f])} − {centre}) ÷ {spread} = {number(scaled[f])}",
-            "The column's centre and spread.",
-        ]
+            size = scaling.row_sizes(graph.features[trace.node])[0]
+            note = "counts add up to {}." if by_sum else "counts have the length {}: the root of their squares' sum."
+            note = "This node's " + note.format(number(size)) if given[scaling.by_row].any() else "It has no counts."
+            return [f"{number(given[f])} ÷ {number(size)} = {number(scaled[f])}", note]
+        standard = f"({number(given[f])} − {number(scaling.centre[f], bracket=True)}) ÷ {number(scaling.spread[f])}"
+        if scaling.compressed[f]:
+            note = "The column's median and spread. It has outliers, which asinh draws in."
+            return [f"asinh({standard}) = {number(scaled[f])}", note]
+        return [f"{standard} = {number(scaled[f])}", "The column's centre and spread."]
 
-    counts = one_hot or scaling.by_row.all()
-    sentence = "Counts are divided by their sum, so that long and short documents weigh the same."
-    if not counts:
-        sentence = "Each measurement is put on a common scale, and any counts are divided by their sum."
+    by_sum = scaling.row_size == "sum"
+    if one_hot or run.recipe.scaling == "none":
+        sentence, formula = "The features are used as they are.", r"x_{if} = c_{if}"
+    elif scaling.by_row.all():
+        sentence = f"Counts are divided by their {scaling.row_size}, so that long and short documents weigh the same."
+        formula = r"x_{if} = c_{if} \,/ " + (r"\textstyle\sum_g c_{ig}" if by_sum else r"\lVert c_i \rVert")
+    else:
+        sentence = f"Each measurement is put on a common scale, and any words are divided by their {scaling.row_size}."
+        formula = r"x_{if} = (c_{if} - \mu_f) / \sigma_f"
     if len(shown) < len(scaled):
         sentence += f" {np.count_nonzero(scaled):,} of the {len(scaled):,} features are not zero here"
         sentence += "." if len(shown) == len(present) else f"; the first {len(shown)} are shown."
-    formula = r"x_{if} = c_{if} \,/ \textstyle\sum_g c_{ig}" if counts else r"x_{if} = (c_{if} - \mu_f) / \sigma_f"
     names, values = [run.task.feature_names[f] for f in shown], np.array([given[shown], scaled[shown]])
     return Step("x", 0, sentence, formula, _shape(run, 0), ("as given", "scaled"), names, values, 1, working)
 
@@ -195,7 +198,7 @@ def _coefficient_origins(run: Run, trace: Trace, sources: np.ndarray) -> Iterato
     config, layer, ids = run.config, trace.layers[0], run.graph.node_ids
     if config.inputs == "features":
         return
-    looped, degrees = with_self_loops(run.graph.adjacency, config.self_loops)
+    looped, degrees = with_self_loops(run.task.edges, config.self_loops)
     for source, name in zip(sources, _source_names(run, trace, sources), strict=True):
         other = layer.sources[source]
         edge, own, theirs = map(number, (looped[trace.node, other], degrees[trace.node], degrees[other]))
@@ -206,6 +209,8 @@ def _coefficient_origins(run: Run, trace: Trace, sources: np.ndarray) -> Iterato
         }
         origin = rule[config.normalisation] if looped[trace.node, other] else "no self-loop"
         yield f"{number(layer.coefficients[source])} for {name} is {origin}."
+    if run.recipe.weight_unit != 1:
+        yield f"Edge weights are divided by their median, {number(run.recipe.weight_unit)}."
     if config.normalisation != "none":
         weighted = "edge weights" if (run.graph.adjacency.data != 1).any() else "neighbours"
         yield (
@@ -298,8 +303,9 @@ def _outputs(run: Run, trace: Trace) -> Iterator[Step]:
     )
     if trace.loss is not None:
         loss, trains = trace.loss, run.graph.parts[trace.node] == 0
+        balanced = ", with each class weighing the same" if run.config.balance else ""
         sentence = "The loss is high where the true class gets a low probability. " + (
-            f"The training loss is the mean of this over the {len(run.graph.split.train):,} training nodes."
+            f"The training loss is the mean of this over the {len(run.graph.split.train):,} training nodes{balanced}."
             if trains
             else "This node is not in the training set, so its loss changes no weight."
         )

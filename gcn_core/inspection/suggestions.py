@@ -10,7 +10,6 @@ from scipy.sparse.csgraph import dijkstra
 
 from ..training.evaluation import activations
 from ..training.run import Run
-from ..training.task import Task
 
 KINDS = {
     "Most confidently wrong": "The wrong prediction with the highest probability.",
@@ -39,7 +38,8 @@ def suggest(run: Run, kind: str, epoch: int | None = None) -> int | None:
         eligible = np.isfinite(merit) & (merit > 0)
     else:
         no_edges = replace(graph, adjacency=sp.csr_matrix(graph.adjacency.shape, dtype=np.float32))
-        alone = activations(network, Task(no_edges, replace(run.config, self_loops=True)).whole_field)
+        task = replace(run.task, graph=no_edges, config=replace(run.config, self_loops=True))
+        alone = activations(network, task.whole_field)
         gain = (seen.probabilities - alone.probabilities)[np.arange(graph.num_nodes), graph.labels]
         right_alone = alone.predictions == graph.labels
         rescued = kind == "Rescued by its neighbours"

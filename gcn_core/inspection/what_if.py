@@ -13,16 +13,15 @@ from ..errors import InputError
 from ..model import Matrix
 from ..training.evaluation import Activations, activations
 from ..training.run import Run
-from ..training.task import Task
 
 
 @dataclass(frozen=True)
 class SetEdge:
-    """Add an edge, or cut it with a weight of 0."""
+    """Add an edge, of the graph's median weight unless one is given, or cut it with a weight of 0."""
 
     source: str
     target: str
-    weight: float = 1.0
+    weight: float | None = None
 
 
 @dataclass(frozen=True)
@@ -62,20 +61,21 @@ def what_if(run: Run, edits: Sequence[Edit], epoch: int | None = None) -> Activa
     def silence(h: Matrix, depth: int, rate: float) -> tuple[Matrix, None]:
         return (h * audible if 0 < depth == config.layers - 1 else h), None
 
-    return activations(run.learner(epoch).network, Task(graph, config).whole_field, silence)
+    return activations(run.learner(epoch).network, replace(run.task, graph=graph).whole_field, silence)
 
 
 def edited(graph: Graph, edits: Sequence[Edit]) -> Graph:
+    usual_weight = graph.median_weight
     for edit in edits:
-        graph = graph if isinstance(edit, Silence) else _edited(graph, edit)
+        graph = graph if isinstance(edit, Silence) else _edited(graph, edit, usual_weight)
     return graph
 
 
-def _edited(graph: Graph, edit: SetEdge | Isolate | SetFeature) -> Graph:
+def _edited(graph: Graph, edit: SetEdge | Isolate | SetFeature, usual_weight: float) -> Graph:
     if isinstance(edit, SetFeature):
         if not 0 <= edit.feature < graph.num_features:
             raise InputError(f"feature must be from 0 to {graph.num_features - 1}, not {edit.feature}.")
-        if not abs(edit.value) < 1e30 or (edit.value < 0 and graph.scaling.by_row[edit.feature]):
+        if not abs(edit.value) < 1e30 or (edit.value < 0 and graph.scalings["sum"].by_row[edit.feature]):
             raise InputError(f"{graph.feature_names[edit.feature]} cannot be {edit.value}: it is out of range.")
         return replace(
             graph, features=_with_entries(graph.features, [graph.row(edit.node)], [edit.feature], edit.value)
@@ -84,7 +84,8 @@ def _edited(graph: Graph, edit: SetEdge | Isolate | SetFeature) -> Graph:
         node = graph.row(edit.node)
         others, weight = graph.neighbours(node).tolist(), 0.0
     else:
-        node, others, weight = graph.row(edit.source), [graph.row(edit.target)], edit.weight
+        node, others = graph.row(edit.source), [graph.row(edit.target)]
+        weight = usual_weight if edit.weight is None else edit.weight
         if others == [node] or not 0 <= weight < 1e30:
             raise InputError("An edge joins two different nodes, and its weight is 0 or more.")
     own = [node] * len(others)

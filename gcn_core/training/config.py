@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError
-from ..settings import Settings, setting
+from ..settings import AUTO, Settings, setting
 
+TEXTBOOK_DECAY = 5e-4
+TEXTBOOK = {"scaling": "sum", "weight_decay": TEXTBOOK_DECAY, "edge_weights": "given"}
 PRESETS: dict[str, dict[str, Any]] = {
     "tutorial": {},
-    "pygcn": {"normalisation": "row"},
-    "paper": {"init": "glorot", "bias": False, "input_dropout": True, "decay_on": "first"},
+    "pygcn": TEXTBOOK | {"normalisation": "row"},
+    "paper": TEXTBOOK | {"init": "glorot", "bias": False, "input_dropout": True, "decay_on": "first"},
 }
 
 
@@ -28,10 +30,11 @@ class Config(Settings):
     lr: float = setting(0.01, "Learning rate", "About how far Adam moves a weight in one update.", low=1e-6, high=100)
     epochs: int = setting(200, "Epochs", "How many updates to make. Each sees every training node.", low=1, high=10_000)
     seed: int = setting(0, "Seed", "Decides the first weights and the dropout masks.", low=0, high=2**32 - 1)
-    weight_decay: float = setting(
-        5e-4,
+    weight_decay: float | str = setting(
+        AUTO,
         "Weight decay",
-        "Pulls weights towards zero, against overfitting (an L2 penalty).",
+        "Pulls weights towards zero, against overfitting (an L2 penalty). Auto is 0.0005 up to 140 training "
+        "nodes, and less in proportion beyond.",
         low=0,
         high=1,
     )
@@ -81,6 +84,20 @@ class Config(Settings):
         "Stop when the validation loss has not improved for this many epochs. 0 never stops early.",
         low=0,
         high=10_000,
+    )
+    balance: bool = setting(False, "Balance the classes", "Weigh the classes equally in the loss, however uneven.")
+    scaling: str = setting(
+        AUTO,
+        "Feature scaling",
+        "Length gives each node's words a length of 1, and draws in the outliers of measurements. Sum is the "
+        "textbook's: any counts add up to 1. Auto is sum for a built-in graph with its own split, otherwise length.",
+        choices=(AUTO, "length", "sum", "none"),
+    )
+    edge_weights: str = setting(
+        "relative",
+        "Edge weights",
+        "Relative divides them by their median, so that their unit does not matter. A self-loop weighs 1.",
+        choices=("relative", "given"),
     )
 
     @classmethod

@@ -42,6 +42,15 @@ class ClassScores:
     f1: np.ndarray
 
 
+@dataclass(frozen=True)
+class Summary:
+    """An accuracy, and what it takes to judge it. All are NaN for no nodes."""
+
+    accuracy: float
+    macro_f1: float  # the mean F1 of the classes that these nodes have or are given
+    majority_accuracy: float  # of always guessing their commonest class
+
+
 @repeatable()
 def log_softmax(logits: np.ndarray) -> np.ndarray:
     shifted = logits - logits.max(axis=-1, keepdims=True)
@@ -58,6 +67,24 @@ def activations(network: Network, field: Field, drop: Drop | None = None) -> Act
 
 def accuracy(graph: Graph, predictions: np.ndarray, nodes: np.ndarray) -> float:
     return float(np.mean(predictions[nodes] == graph.labels[nodes])) if len(nodes) else np.nan
+
+
+def majority_accuracy(graph: Graph, nodes: np.ndarray) -> float:
+    return float(np.bincount(graph.labels[nodes]).max() / len(nodes)) if len(nodes) else np.nan
+
+
+def summarise(graph: Graph, predictions: np.ndarray, nodes: np.ndarray) -> Summary:
+    """A prediction of −1 is wrong, and is no class."""
+    if not len(nodes):
+        return Summary(np.nan, np.nan, np.nan)
+    labels, guesses = graph.labels[nodes], predictions[nodes]
+    actual, predicted, right = (
+        np.bincount(values, minlength=graph.num_classes)
+        for values in (labels, guesses[guesses >= 0], labels[labels == guesses])
+    )
+    seen = actual + predicted > 0
+    f1 = 2 * right[seen] / (actual + predicted)[seen]
+    return Summary(accuracy(graph, predictions, nodes), float(f1.mean()), majority_accuracy(graph, nodes))
 
 
 def class_scores(graph: Graph, predictions: np.ndarray, nodes: np.ndarray) -> ClassScores:

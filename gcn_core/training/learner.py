@@ -32,8 +32,8 @@ class Checkpoint:
     state: np.ndarray  # 3 × parameters: the weights, then Adam's means of the gradient and of its square
 
 
-def score(logits: np.ndarray, labels: np.ndarray) -> Score:
-    return Score(*_cross_entropy(logits, labels)[:2]) if len(labels) else Score(np.nan, np.nan)
+def score(logits: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Score:
+    return Score(*_cross_entropy(logits, labels, weights)[:2]) if len(labels) else Score(np.nan, np.nan)
 
 
 class Learner:
@@ -43,6 +43,7 @@ class Learner:
         config = task.config
         self.task, self.epoch = task, 0
         self._labels = task.graph.labels[task.graph.split.train]
+        self._loss_weights = task.loss_weights(task.graph.split.train)
         self._state = aligned_empty(3, parameter_count(task.graph, config))
         self._slots: list[list[np.ndarray]] = []  # for each layer, the state of its weight and of its bias
         layers, start = [], 0
@@ -83,7 +84,7 @@ class Learner:
         """The next update's score, and the gradients of its loss."""
         field = self.task.train_field
         passes = self.training_pass(field)
-        loss, accuracy, at_logits = _cross_entropy(passes[-1].output, self._labels)
+        loss, accuracy, at_logits = _cross_entropy(passes[-1].output, self._labels, self._loss_weights)
         return Score(loss, accuracy), backward(self.network, passes, field.adjacencies, at_logits)
 
     def update(self) -> Score:
@@ -92,15 +93,15 @@ class Learner:
         result, gradients = self.gradients()
         self.epoch += 1
         for depth, (gradient, slots) in enumerate(zip(gradients, self._slots, strict=True)):
-            decay = config.weight_decay if config.decay_on == "all" or depth == 0 else 0.0
+            decay = self.task.recipe.weight_decay if config.decay_on == "all" or depth == 0 else 0.0
             for values, state in zip((gradient.weight.ravel(), gradient.bias), slots, strict=False):
                 finite &= _adam(values, state[0], state[1], state[2], decay, config.lr, self.epoch)
         return result if finite else Score(np.nan, np.nan)
 
 
 @numba.njit(nogil=True, cache=True, error_model="numpy")
-def _cross_entropy(logits: np.ndarray, labels: np.ndarray) -> tuple[float, float, np.ndarray]:
-    """The mean of −log softmax(z)[label], the accuracy, and the loss's gradient (softmax − one-hot) / n."""
+def _cross_entropy(logits: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[float, float, np.ndarray]:
+    """The mean of −weight · log softmax(z)[label], the accuracy, and the gradient: weight · (softmax − one-hot) / n."""
     n, classes = logits.shape
     gradient = np.empty_like(logits)
     loss, correct = 0.0, 0
@@ -113,8 +114,8 @@ def _cross_entropy(logits: np.ndarray, labels: np.ndarray) -> tuple[float, float
             gradient[node, c] = np.exp(logits[node, c] - logits[node, best])
             total += gradient[node, c]
         for c in range(classes):
-            gradient[node, c] = (gradient[node, c] / total - (c == labels[node])) / n
-        loss += np.log(total) - (logits[node, labels[node]] - logits[node, best])
+            gradient[node, c] = weights[node] * (gradient[node, c] / total - (c == labels[node])) / n
+        loss += weights[node] * (np.log(total) - (logits[node, labels[node]] - logits[node, best]))
         correct += best == labels[node]
     return loss / n, correct / n, gradient
 

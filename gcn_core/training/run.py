@@ -15,8 +15,10 @@ from ..arithmetic import repeatable
 from ..data.graph import Graph
 from ..errors import InputError
 from .config import Config
-from .evaluation import Activations, accuracy, activations
+from .diagnosis import Diagnosis, diagnose
+from .evaluation import Activations, Summary, activations, summarise
 from .learner import Checkpoint, Learner
+from .recipe import Recipe
 from .task import Task, widths
 
 if TYPE_CHECKING:
@@ -44,6 +46,11 @@ class Run:
     @property
     def graph(self) -> Graph:
         return self.task.graph
+
+    @property
+    def recipe(self) -> Recipe:
+        """The scaling and the decay that are in effect."""
+        return self.task.recipe
 
     @property
     def epochs(self) -> int:
@@ -81,11 +88,33 @@ class Run:
         return int(np.nanargmax(val_accuracy)) + 1 if np.isfinite(val_accuracy).any() else None
 
     @cached_property
+    def _predictions(self) -> np.ndarray:
+        return self.activations().predictions
+
+    def summary(self, part: str = "test") -> Summary:
+        """The scores of the "train", "val" or "test" nodes at the last epoch."""
+        return summarise(self.graph, self._predictions, getattr(self.graph.split, part))
+
+    @property
     def test_accuracy(self) -> float:
-        """At the last epoch; NaN if the graph has no test nodes."""
-        if self.saved_test_accuracy is not None:
-            return self.saved_test_accuracy
-        return accuracy(self.graph, self.activations().predictions, self.graph.split.test)
+        return self.summary().accuracy if self.saved_test_accuracy is None else self.saved_test_accuracy
+
+    @property
+    def macro_f1(self) -> float:
+        return self.summary().macro_f1
+
+    @property
+    def majority_accuracy(self) -> float:
+        return self.summary().majority_accuracy
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        return diagnose(self.task, self.epochs, self._predictions)
+
+    @property
+    def notes(self) -> list[str]:
+        """Why the run ended early, what is wrong with its result, and what to try."""
+        return [*filter(None, [self.note]), *self.diagnosis.notes()]
 
     def check_epoch(self, epoch: int | None) -> int:
         if epoch is None:
@@ -119,7 +148,7 @@ class Run:
     def thinned(self, budget: int) -> Run:
         """The same run with fewer checkpoints, in about `budget` bytes. Its epochs then take longer to replay."""
         stride = -(-len(self.checkpoints) * self.checkpoints[0].state.nbytes // budget)
-        fresh = Task(self.graph, self.config)  # without the slices that training built
+        fresh = replace(self.task, config=self.config)  # without the slices that training built
         return replace(self, task=fresh, checkpoints=(*self.checkpoints[:-1:stride], self.checkpoints[-1]))
 
     def weights(self, epoch: int | None = None) -> dict[str, np.ndarray]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -12,9 +13,11 @@ from ..arithmetic import repeatable
 from ..data.graph import Graph
 from ..errors import InputError
 from .config import Config
+from .diagnosis import PoorResultWarning
 from .evaluation import activations
 from .learner import Checkpoint, Learner, Score, score
 from .memory import CHECKPOINT_BYTES, check_memory
+from .recipe import Recipe
 from .run import Run
 from .task import Task
 
@@ -33,9 +36,10 @@ class Trainer:
             raise InputError(f"patience needs validation nodes, and {graph.name} has none. Set it to 0.")
         check_memory(graph, config)
         self.config = config
-        self._task = Task(graph, config)
+        self._task = Task(graph, config, Recipe.of(graph, config))
         self._learner = Learner(self._task)
         self._val_labels = graph.labels[graph.split.val] if validate or config.patience else np.empty(0)
+        self._val_weights = self._task.loss_weights(graph.split.val)
         self._checkpoints = [self._learner.checkpoint()]
         self._interval = 10 if validate else config.epochs  # epochs between checkpoints
         self._rows: list[tuple[float, ...]] = []
@@ -47,7 +51,8 @@ class Trainer:
     def resume(cls, run: Run) -> Trainer:
         """Go on from where a run ended; call `extend` to give it more epochs."""
         trainer = cls(run.graph, run.config)
-        trainer._learner.restore(run.checkpoints[-1])
+        trainer._task = replace(trainer._task, recipe=run.recipe)
+        trainer._learner = Learner(trainer._task, run.checkpoints[-1])
         trainer._checkpoints, trainer._rows, trainer._stop = list(run.checkpoints), list(run.scores), run.stop
         losses = [(loss, epoch) for epoch, loss in enumerate(run.scores[:, 2], 1)]
         trainer._best = min([trainer._best, *losses])
@@ -90,7 +95,8 @@ class Trainer:
     def _validate(self) -> Score:
         if not len(self._val_labels):
             return Score(math.nan, math.nan)
-        return score(activations(self._learner.network, self._task.val_field).logits, self._val_labels)
+        logits = activations(self._learner.network, self._task.val_field).logits
+        return score(logits, self._val_labels, self._val_weights)
 
     def _keep_checkpoint(self) -> None:
         """When the checkpoints outgrow their budget, keep every second one."""
@@ -111,10 +117,13 @@ class Trainer:
 
 
 def train(graph: Graph, config: Config | None = None, progress: Callable[[int], object] | None = None) -> Run:
-    """Train to the end. `progress` is called with the epoch reached."""
+    """Train to the end, and warn if the result is of no use. `progress` is called with the epoch reached."""
     trainer = Trainer(graph, config)
     while not trainer.finished:
         trainer.step(1 if progress else trainer.config.epochs)
         if progress:
             progress(trainer.epoch)
-    return trainer.run
+    run = trainer.run
+    if notes := run.diagnosis.notes():
+        warnings.warn(" ".join(notes), PoorResultWarning, stacklevel=2)
+    return run

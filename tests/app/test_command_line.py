@@ -34,6 +34,18 @@ def test_train_shows_a_progress_bar_and_a_summary(capsys, cora_run):
     assert "200/200" in output.err and f"test {cora_run.test_accuracy:.1%}" in output.out
 
 
+def test_train_shows_what_is_in_effect_and_says_when_it_only_guesses(capsys, tmp_path):
+    (tmp_path / "nodes.csv").write_text("id,label,size\n" + "".join(f"{n},{'baaaa'[n % 5]},1\n" for n in range(500)))
+    (tmp_path / "edges.csv").write_text("source,target\n" + "".join(f"{n},{(n + 1) % 500}\n" for n in range(500)))
+    report = answer(capsys, "train", tmp_path)
+    assert (report["test_accuracy"], report["majority_accuracy"]) == (0.8, 0.8)
+    assert report["macro_f1"] == pytest.approx(4 / 9) and "Try --balance," in report["notes"][-1]
+    assert (report["config"]["scaling"], report["config"]["weight_decay"]) == ("length", 0.000233)
+    main(["train", str(tmp_path), "--scaling", "sum", "--weight-decay", "0.001"])
+    output = capsys.readouterr().out
+    assert "scaling sum, weight decay 0.001" in output and 'Every node got one class, "a"' in output
+
+
 def test_a_score_that_does_not_exist_is_null(capsys):
     assert answer(capsys, "train", "karate", "--train-percent", 50, "--val-percent", 50)["test_accuracy"] is None
 

@@ -111,6 +111,19 @@ def test_the_page_says_when_the_settings_no_longer_match_the_run(cora_run):
     assert visitor.setup.config == replace(cora_run.config, hidden=8)
 
 
+def test_a_run_that_only_guesses_is_called_so_and_a_button_trains_the_remedy():
+    ring = [(node, (node + 1) % 25) for node in range(25)]
+    visitor, setup = Visitor(), Setup(gcn.load(edges=ring, features=np.ones(25), labels=list("baaaa") * 5))
+    visitor.start(setup, gcn.train(setup.graph()))
+    test = opened("train", visitor)
+    assert "no better than always guessing" in test.warning[0].value
+    assert any("macro-F1 44.4% · majority 80.0%" in element.proto.body for element in test.get("html"))
+    visitor.experiment.playback.set_speed("Max")
+    next(button for button in test.button if button.label == "Balance the classes: on").click().run()
+    finish(visitor)
+    assert visitor.experiment.playback.run.config.balance and visitor.experiment.playback.complete
+
+
 def test_a_bad_link_is_reported_and_its_good_values_are_kept():
     test = AppTest.from_file("../../app/main.py", default_timeout=120)
     test.query_params.update(graph="karate", hidden="lots", seed="5", node="nobody", epoch="-1")

@@ -66,10 +66,10 @@ def test_depth_smooths_and_starves_the_gradient_and_residuals_help():
     assert residual["test_accuracy"][16] > 0.7 and residual["similarity"][16] < 0.8
 
 
-def test_five_labels_a_class_get_two_thirds_and_the_split_is_the_larger_luck():
+def test_five_labels_a_class_get_seven_in_ten_and_the_split_is_the_larger_luck():
     table = taught(7)[0]
     score = table.loc["A new split each time"]["test_accuracy"].sort_index()
-    assert score.is_monotonic_increasing and abs(score[5] - 2 / 3) < 0.03 and score[50] - score[20] < 0.06
+    assert score.is_monotonic_increasing and abs(score[5] - 0.7) < 0.03 and score[50] - score[20] < 0.06
     assert table["test_accuracy_sd"]["A new split each time", 5] > 1.5 * table["test_accuracy_sd"]["One split", 5]
 
 

@@ -23,6 +23,8 @@ from gcn_core.training.learner import Learner
 from tests.reference import close, configs, graphs
 
 VERSION_1 = Path(__file__).parent.parent / "fixtures" / "version-1.gcnrun"
+VERSION_2 = VERSION_1.with_name("version-2.gcnrun")
+RECIPE = {"scaling": "sum", "weight_decay": 0.0, "weight_unit": 1.0}
 
 
 @given(graphs(), configs())
@@ -54,6 +56,26 @@ def test_replay_still_reproduces_what_version_1_stored():
     close(learner.checkpoint().state, run.checkpoints[2].state)
 
 
+def test_a_version_1_run_on_an_own_graph_keeps_the_recipe_of_its_time():
+    """It has weights of 0.001, three counts and 180 training nodes: today's defaults would change all."""
+    path = VERSION_1.with_name("version-1-own-graph.gcnrun")
+    run, stored = gcn.load_run(path), np.load(path)["history"]
+    assert (run.recipe.scaling, run.recipe.weight_decay, run.recipe.weight_unit) == ("sum", 5e-4, 1)
+    close(run.learner(15).update().loss, stored[15, 0])
+    close(gcn.train(run.graph, run.config).scores, stored)
+
+
+def test_a_version_2_file_opens_replays_and_trains_further():
+    run, stored = gcn.load_run(VERSION_2), np.load(VERSION_2)["history"]
+    assert (run.config.weight_decay, run.config.balance, run.recipe.scaling) == ("auto", True, "length")
+    close([run.recipe.weight_decay, run.recipe.weight_unit], [5e-4 * 140 / 180, 0.001], 1e-6)
+    close(run.learner(15).update().loss, stored[15, 0])
+    trainer = gcn.Trainer.resume(run)
+    trainer.extend(25)
+    trainer.step(5)
+    close(trainer.run.scores, gcn.train(run.graph, trainer.config).scores)
+
+
 def altered(**changes):
     arrays = dict(np.load(VERSION_1))
     header = json.loads(arrays["run"].tobytes()) | changes.pop("header", {})
@@ -65,10 +87,16 @@ def altered(**changes):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (lambda: altered(header={"version": 2}), "version 2.*Upgrade"),
+        (lambda: altered(header={"version": 3}), "version 3.*Upgrade"),
         (lambda: VERSION_1.read_bytes()[:-100], "damaged"),
         (lambda: b"", "damaged"),
         (lambda: altered(history=np.zeros((3, 4))), "different epochs"),
+        (lambda: altered(header={"test_accuracy": 7}), "accuracy that is not between 0 and 1"),
+        (lambda: altered(history=np.full((25, 4), 7.0)), "accuracy that is not between 0 and 1"),
+        (lambda: altered(history=np.tile([-1.0, 0.5], (25, 2))), "impossible score"),
+        (lambda: altered(checkpoint_10=-np.abs(np.load(VERSION_1)["checkpoint_10"])), "negative second moment"),
+        (lambda: altered(header={"version": 2, "recipe": RECIPE | {"weight_unit": 0}}), "impossible"),
+        (lambda: altered(header={"version": 2, "recipe": RECIPE | {"weight_decay": -1}}), "weight_decay must be"),
         (lambda: altered(checkpoint_10=np.zeros((3, 5))), "weights do not fit"),
         (lambda: altered(checkpoint_10=np.array([print], object)), "checkpoint_10"),
         (lambda: (ASSETS / "graphs" / "toy.npz").read_bytes(), "no run in it"),
@@ -128,9 +156,10 @@ def test_the_exported_script_reproduces_the_run(source, tmp_path):
             for name in ("nodes", "edges")
         ]
         setup = Setup(gcn.load(*names), origin=exports.load_expression(*(path.name for path in names)))
-    setup = setup.changed({"preset": "paper", "epochs": 15, "seed": 4, "labels_per_class": 2, "noise": 0.3})
-    (tmp_path / "reproduce.py").write_text(exports.script(setup), "utf-8")
+    setup = setup.changed({"init": "glorot", "epochs": 15, "seed": 4, "labels_per_class": 2, "noise": 0.3})
+    run = gcn.train(setup.graph(), setup.config)
+    (tmp_path / "reproduce.py").write_text(script := exports.script(setup, run.recipe), "utf-8")
+    assert "scaling='length'" in script and "weight_decay=0.0005" in script
     environment = os.environ | {"PYTHONPATH": str(ASSETS.parent)}
     output = subprocess.check_output([sys.executable, "reproduce.py"], cwd=tmp_path, env=environment, text=True)
-    run = gcn.train(setup.graph(), setup.config)
-    assert output == f"{run.history.tail()}\ntest accuracy: {run.test_accuracy}\n"
+    assert output.startswith(f"{run.history.tail()}\ntest accuracy: {run.test_accuracy}\nmacro-F1: {run.macro_f1}\n")

@@ -13,10 +13,11 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 from threadpoolctl import threadpool_info
 
 import gcn_core as gcn
+from gcn_core.data.graph import Split
 from gcn_core.training import trainer as trainer_module
 from gcn_core.training.evaluation import class_scores
 from gcn_core.training.memory import check_memory
-from tests.reference import close, configs, dense_pass, graphs, masks_of, training_loss, with_gradients
+from tests.reference import close, configs, dense_pass, graphs, masks_of, mean_loss, with_gradients
 
 
 def same_weights(first, second):
@@ -40,24 +41,29 @@ def test_mean_accuracy_over_twenty_seeds_matches_a_separate_torch_implementation
     assert abs(100 * runs["test_accuracy"].mean() - expected) <= 0.7
 
 
-@pytest.mark.parametrize("preset", ["tutorial", "pygcn", "paper"])
-def test_a_run_follows_torchs_adam_on_the_whole_dense_graph(preset):
-    graph, config = gcn.generate(gcn.Synthetic(nodes=40, degree=2)), gcn.Config.preset(preset, epochs=12)
+@pytest.mark.parametrize(
+    ("preset", "balance"), [("tutorial", False), ("tutorial", True), ("pygcn", False), ("paper", False)]
+)
+def test_a_run_follows_torchs_adam_on_the_whole_dense_graph(preset, balance):
+    graph = gcn.generate(gcn.Synthetic(nodes=40, degree=2))
+    graph = replace(graph, split=Split(np.array([0, 1, 4, 8, 10]), np.array([2, 3, 6, 14]), np.arange(20, 40)))
+    config = gcn.Config.preset(preset, epochs=12, balance=balance)
     run = gcn.train(graph, config)
     weights = with_gradients(run.weights(0))
     groups = [
         {"params": [w], "weight_decay": 5e-4 * (preset != "paper" or "layers.0" in name)} for name, w in weights.items()
     ]
-    optimiser, val = torch.optim.Adam(groups, lr=0.01), graph.split.val.tolist()
+    optimiser, val = torch.optim.Adam(groups, lr=0.01), graph.split.val
     for row in run.history.itertuples():
         optimiser.zero_grad()
-        loss = training_loss(graph, dense_pass(graph, config, weights, masks=masks_of(run, row.epoch))[0])
+        dropped = dense_pass(graph, config, weights, masks=masks_of(run, row.epoch))[0]
+        loss = mean_loss(graph, dropped, graph.split.train, balance)
         loss.backward()
         optimiser.step()
-        logits, labels = dense_pass(graph, config, weights)[0][val], torch.tensor(graph.labels[val])
+        logits = dense_pass(graph, config, weights)[0]
         close(row.train_loss, loss.item())
-        close(row.val_loss, torch.nn.functional.cross_entropy(logits, labels).item())
-        close(row.val_accuracy, (logits.argmax(1) == labels).double().mean().item())
+        close(row.val_loss, mean_loss(graph, logits, val, balance).item())
+        close(row.val_accuracy, np.mean(logits.argmax(1).numpy()[val] == graph.labels[val]))
     for name, values in run.weights().items():
         close(values, weights[name].detach(), 1e-4)
 

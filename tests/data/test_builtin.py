@@ -1,6 +1,7 @@
 import io
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import networkx as nx
@@ -37,6 +38,23 @@ def test_cora_keeps_its_ids_and_citeseer_its_unlabelled_nodes():
     cora = load("cora")
     assert (cora.node_ids[0], cora.class_names[cora.labels[0]]) == ("31336", "Neural_Networks")
     assert (load("citeseer").labels == -1).sum() == 15
+
+
+@pytest.mark.parametrize("name", ["adjacency", "features", "scaled_features"])
+@pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")
+def test_nothing_done_to_a_graphs_matrix_reaches_a_later_load(name):
+    before = getattr(load("cora"), name).copy()
+    for change in (
+        lambda matrix: matrix.setdiag(1),
+        lambda matrix: matrix.resize(3000, 3000),
+        lambda matrix: setattr(matrix, "data", matrix.data * 2),
+        lambda matrix: matrix.data.fill(2),
+        lambda matrix: matrix.__setitem__((0, 1), 5),
+    ):
+        with suppress(ValueError):  # its arrays are read-only
+            change(getattr(load("cora"), name))
+        after = getattr(load("cora"), name)
+        assert after.shape == before.shape and (after != before).nnz == 0
 
 
 def test_karate_is_the_unweighted_club():

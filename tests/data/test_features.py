@@ -40,7 +40,7 @@ def test_measurements_are_standardised(columns):
 
 
 @pytest.mark.parametrize("kind", ["few counts", "many counts", "tf-idf"])
-def test_bags_of_words_sum_to_one(kind):
+def test_bags_of_words_have_length_one_and_the_textbook_makes_any_counts_sum_to_one(kind):
     random = np.random.default_rng(0)
     words = random.poisson(2, (40, 4)) if kind == "few counts" else random.poisson(0.2, (40, 100))
     words = words * random.uniform(0.1, 2, words.shape) if kind == "tf-idf" else words
@@ -48,16 +48,30 @@ def test_bags_of_words_sum_to_one(kind):
         with_features(words),
         with_columns(**{f"w{i}": column for i, column in enumerate(words.T)}),
     ):
-        np.testing.assert_allclose(graph.scaled_features.toarray(), normalize(words, "l1"), rtol=1e-5)
+        expected = StandardScaler().fit_transform(words) if kind == "few counts" else normalize(words)
+        np.testing.assert_allclose(graph.scaled_features.toarray(), expected, atol=1e-5)
+        np.testing.assert_allclose(graph.scaled("sum").toarray(), normalize(words, "l1"), rtol=1e-5)
 
 
-def test_age_and_income_beside_a_bag_of_words_stay_out_of_its_sum():
+@pytest.mark.parametrize("far", [999_999, -9999, 0])
+@pytest.mark.parametrize("share", [0.002, 0.1])
+def test_far_values_do_not_flatten_the_rest_of_a_column(far, share):
+    random = np.random.default_rng(2)
+    values, stray = random.normal(1000, 1, 500), np.arange(500) < 500 * share
+    values[stray] = far
+    graph = with_features(values)
+    scaled = graph.scaled_features.toarray().ravel()
+    assert 0.5 < scaled[~stray].std() < 1 and np.abs(scaled).max() < 20 and "far from the rest" in " ".join(graph.notes)
+    assert (np.diff(scaled[np.argsort(values)]) >= 0).all()
+
+
+def test_age_and_income_beside_a_bag_of_words_stay_out_of_its_length():
     random = np.random.default_rng(1)
     words = random.poisson(0.2, (50, 100))
     person = np.column_stack(
         [random.integers(18, 80, 50), random.integers(0, 2, 50) * random.integers(9000, 90000, 50)]
     )
-    expected = np.hstack([normalize(words, "l1"), StandardScaler().fit_transform(person)])
+    expected = np.hstack([normalize(words), StandardScaler().fit_transform(person)])
     np.testing.assert_allclose(with_features(np.hstack([words, person])).scaled_features.toarray(), expected, atol=1e-5)
 
 
@@ -82,7 +96,7 @@ def test_categories_text_and_flags_keep_apart():
         "text: dog",
     )
     expected = [[0, 1, 1, 1 / 2, 1 / 2, 0], [0, 1, 0, 2 / 3, 0, 1 / 3], [1, 0, 0, 0, 1 / 2, 1 / 2]]
-    np.testing.assert_allclose(graph.scaled_features.toarray()[:3], expected, rtol=1e-6)
+    np.testing.assert_allclose(graph.scaled("sum").toarray()[:3], expected, rtol=1e-6)
 
 
 def test_ids_and_copies_of_the_label_are_left_out():

@@ -8,13 +8,13 @@ import streamlit as st
 from gcn_core.experiments.baselines import label_propagation
 from gcn_core.experiments.setup import SETTINGS
 from gcn_core.exports import node_table
-from gcn_core.training.evaluation import accuracy
+from gcn_core.training.evaluation import accuracy, summarise
 
 from ...chart import chart
 from ...figures.curves import overlay_figure
 from ...text import percent, short
 from ...visitor import MAX_KEPT, KeptRun, Visitor
-from ...widgets import CHOICE_NAMES, choice, guarded, inspect_node, live, open_page, segments
+from ...widgets import choice, guarded, inspect_node, live, open_page, segments, value_in_words
 from ...work.mapping import LAYERS
 from ..panels import side_by_side
 from ..results import MAX_LISTED, node_list
@@ -69,14 +69,15 @@ def _table(visitor: Visitor, differing: list[str]) -> None:
     rows = [
         {"run": kept.number}
         | {
-            SETTINGS[name].label: _cell(kept.setup.values().get(name, ""))
+            SETTINGS[name].label: value_in_words(kept.setup.values().get(name, ""))
             for name in dict.fromkeys(["graph", *differing])
         }
         | {
             "last epoch": kept.run.epochs,
             "validation": percent(kept.run.scores[-1, 3] if kept.run.epochs else np.nan),
         }
-        | {"test": percent(kept.run.test_accuracy)}
+        | {"test": percent(kept.run.test_accuracy), "test macro-F1": percent(kept.run.macro_f1)}
+        | {"majority guess": percent(kept.run.majority_accuracy)}
         for kept in visitor.kept
     ]
     st.dataframe(rows, hide_index=True, height="content", width="content")
@@ -84,21 +85,20 @@ def _table(visitor: Visitor, differing: list[str]) -> None:
     baseline = visitor.ask("baseline", graph, lambda: map(label_propagation, [graph]))
 
     def note() -> None:
-        scores = [
-            percent(accuracy(graph, baseline.items[0], nodes)) if baseline.items else "…"
-            for nodes in (graph.split.val, graph.split.test)
-        ]
-        st.caption(
+        text = (
             f"Only settings that differ are shown; the last {MAX_KEPT} runs are kept. "
-            "As a baseline for the latest graph, label propagation, which learns nothing, "
-            f"scores {scores[0]} on validation and {scores[1]} on test."
+            "The majority guess gives every test node their commonest class."
         )
+        for predictions in baseline.items:
+            test = summarise(graph, predictions, graph.split.test)
+            text += (
+                " On the latest graph, label propagation, which learns nothing, scores "
+                f"{percent(accuracy(graph, predictions, graph.split.val))} on validation and "
+                f"{percent(test.accuracy)} on test, with a macro-F1 of {percent(test.macro_f1)}."
+            )
+        st.caption(text)
 
     live(note, lambda: baseline.busy, 0.3)
-
-
-def _cell(value: object) -> str:
-    return ("on" if value else "off") if isinstance(value, bool) else CHOICE_NAMES.get(str(value), str(value))
 
 
 def _open(visitor: Visitor, kept: KeptRun, row: int | None = None) -> None:

@@ -10,7 +10,7 @@ from gcn_core.exports import to_csv
 
 from ...chart import chart
 from ...figures.summaries import summary_figure
-from ...text import plain
+from ...text import percent, plain
 from ...visitor import Visitor, check_room
 from ...widgets import choice, guarded, live
 from ...work.jobs import SweepJob
@@ -129,11 +129,12 @@ def _results(job: SweepJob) -> None:
     ranking = (
         table[[*sweep.varied, "runs"]].astype(str).rename(columns={name: SETTINGS[name].label for name in sweep.varied})
     )
-    for column, title in (("val_accuracy", "validation"), ("test_accuracy", "test")):
+    for column, title in (("val_accuracy", "validation"), ("test_accuracy", "test"), ("macro_f1", "test macro-F1")):
         ranking[title] = [
             f"{mean:.1%} ± {100 * spread:.1f}".replace(" ± nan", "").replace("nan%", "–")
             for mean, spread in zip(table[column], table[f"{column}_sd"], strict=True)
         ]
+    ranking["majority guess"] = table["majority_accuracy"].map(percent)
     if table["diverged"].any():
         ranking["diverged"] = (table["diverged"] * table["runs"]).round().astype(int)
     ranked = table["val_accuracy"].notna().any()

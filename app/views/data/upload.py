@@ -18,7 +18,6 @@ from gcn_core.errors import InputError
 from gcn_core.experiments.setup import Setup
 from gcn_core.exports import load_expression
 from gcn_core.paths import ASSETS
-from gcn_core.training.task import Task
 
 from ...text import plain
 from ...visitor import Visitor
@@ -187,7 +186,7 @@ def _open_run(visitor: Visitor, files: list[File]) -> None:
     if st.button("Open the run", type="primary", help="It takes the place of the run on screen."):
         with st.spinner("Opening the run…"), _reading:
             run = runfile.load_run(files[0])
-        run = replace(run, task=Task(_named_apart(visitor, run.graph, run.graph.name), run.config))
+        run = replace(run, task=replace(run.task, graph=_named_apart(visitor, run.graph, run.graph.name)))
         visitor.start(Setup(run.graph, run.config, origin=load_expression(files[0].name)), run)
         open_page("train")
 

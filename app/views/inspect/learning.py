@@ -58,7 +58,9 @@ def _at_logits(moment: Moment, node_id: str, backward: Backward) -> None:
     graph = moment.run.graph
     node, train = graph.row(node_id), graph.split.train
     if graph.parts[node] == 0:
-        gradient = backward.at_logits[np.searchsorted(train, node)]
+        place = np.searchsorted(train, node)
+        gradient, weight = backward.at_logits[place], moment.run.task.loss_weights(train)[place]
+        balanced = f"All are multiplied by {weight:.3g} to balance the classes. " if moment.run.config.balance else ""
         chance = moment.run.trace(node_id, moment.epoch, training=True).probabilities[graph.labels[node]]
         chart(
             "at-logits",
@@ -68,7 +70,7 @@ def _at_logits(moment: Moment, node_id: str, backward: Backward) -> None:
         st.markdown(
             f"In this epoch's training pass, with dropout, the true class got {chance:.1%}, so its gradient is "
             f"({chance:.3f} − 1) ÷ {len(train):,} training nodes. Each other is its probability ÷ {len(train):,}. "
-            "Descent raises the logits whose gradient is negative."
+            f"{balanced}Descent raises the logits whose gradient is negative."
         )
         return
     reached = len(training_nodes_reached(moment.run, node_id))

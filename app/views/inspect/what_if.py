@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+from dataclasses import replace
 
 import numpy as np
 import streamlit as st
@@ -29,7 +30,7 @@ MAX_OFFERED = 5000  # choices in a list
 def show(visitor: Visitor, moment: Moment, node_id: str) -> tuple[Task, Activations]:
     """Returns the edited graph and its predictions, to draw the neighbourhood from."""
     graph, edits = moment.run.graph, visitor.edits
-    task = Task(edited(graph, edits), moment.run.config) if edits else moment.run.task
+    task = replace(moment.run.task, graph=edited(graph, edits)) if edits else moment.run.task
     node, before = graph.row(node_id), moment.seen
     after = what_if(moment.run, edits, moment.epoch) if edits else before
     left, right = st.columns([6, 5], gap="medium")
@@ -137,7 +138,7 @@ def _editor(visitor: Visitor, moment: Moment, graph: Graph, node_id: str) -> Non
 def _described(graph: Graph, edit: Edit) -> str:
     match edit:
         case SetEdge(source, target, weight):
-            return f"{'Joined' if weight else 'Cut the edge between'} {source} and {target}"
+            return f"{'Joined' if weight != 0 else 'Cut the edge between'} {source} and {target}"
         case SetFeature(node, feature, value):
             return f"Set {graph.feature_names[feature]} of {node} to {value:g}"
         case Isolate(node):

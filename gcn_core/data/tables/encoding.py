@@ -14,7 +14,7 @@ from ..features import Features
 from ..graph import UNLABELLED
 from ..labels import Classes
 from ..messages import counted, listed, quoted
-from ..scaling import Scaling
+from ..scaling import Kind, choose_scalings
 from . import names
 from .roles import holds_split
 from .table import Cells, Table, is_among, matches
@@ -64,18 +64,18 @@ def encode(table: Table, columns: list[str], classes: Classes | None, notes: lis
     matrix = sp.hstack([block.matrix for block in used.values()], format="csc", dtype=np.float64).tocsr()
     owners = [column for column, block in used.items() for _ in block.names]
     kinds = np.array([uses[column] for column in owners])
-    # Numbers are judged together, as only the company they keep tells counts from measurements.
-    numeric = np.flatnonzero(np.isin(kinds, (_NUMBER, _DATE)))
-    chosen = Scaling.choose(matrix[:, numeric])
-    scaling = Scaling(kinds == _TEXT, np.zeros(len(kinds)), np.ones(len(kinds)))
-    scaling.by_row[numeric], scaling.centre[numeric], scaling.spread[numeric] = vars(chosen).values()
-    for index in numeric:
+    numeric = np.isin(kinds, (_NUMBER, _DATE))
+    scalings = choose_scalings(
+        matrix, np.where(kinds == _TEXT, Kind.WORD, np.where(numeric, Kind.UNKNOWN, Kind.MEASUREMENT))
+    )
+    scaling = scalings["length"]
+    for index in np.flatnonzero(numeric):
         if scaling.by_row[index]:
             uses[owners[index]] = "count, scaled by row"
         else:
             changed = scaling.centre[index] != 0 or scaling.spread[index] != 1
             uses[owners[index]] += ", standardised" if changed else ", as it is"
-    return Encoded(Features(matrix, [name for block in used.values() for name in block.names], scaling), uses, doubts)
+    return Encoded(Features(matrix, [name for block in used.values() for name in block.names], scalings), uses, doubts)
 
 
 def _encode_column(table: Table, column: str, classes: Classes | None, notes: list[str]) -> _Block:

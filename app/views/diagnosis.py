@@ -1,0 +1,36 @@
+"""The notice that a finished run is of no use, with a button for each thing to try."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import streamlit as st
+
+from gcn_core.experiments.setup import SETTINGS
+from gcn_core.training.diagnosis import diagnose
+
+from ..text import plain
+from ..visitor import Visitor
+from ..widgets import guarded, value_in_words
+
+
+def show(visitor: Visitor) -> None:
+    playback = visitor.experiment.playback
+    moment, run = playback.moment, playback.run
+    if playback.busy or visitor.mismatch or run.diverged or not playback.complete or moment.epoch < run.epochs:
+        return
+    found = diagnose(run.task, run.epochs, moment.seen.predictions)
+    if not found.findings:
+        return
+    st.warning(plain(" ".join(found.findings if found.remedies else found.notes())))
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if found.remedies:
+            st.markdown("Train again with", width="content")
+        for remedy in found.remedies:
+            label = ", ".join(f"{SETTINGS[name].label}: {value_in_words(new)}" for name, new in remedy.changes.items())
+            st.button(label, on_click=guarded(_try), args=(visitor, remedy.changes), help=f"Try it, {remedy.purpose}.")
+
+
+def _try(visitor: Visitor, changes: dict[str, Any]) -> None:
+    visitor.start(visitor.setup.changed(changes))
+    visitor.experiment.playback.play(visitor.setup.config.epochs)
