@@ -13,13 +13,14 @@ from typing import Any
 from tqdm import tqdm
 
 import gcn_core as gcn
-from gcn_core.data.options import EDGE_ROLES, NODE_ROLES
+from gcn_core.data import Survey, survey
 from gcn_core.data.statistics import statistics
 from gcn_core.experiments.setup import SETTINGS, SYNTHETIC, Setup, parse_values
 
+from . import reading_flags
+from .reading_flags import flag, in_flag_terms
 from .text import percent, recipe_in_words, scores_in_words
 
-COLUMN_OPTIONS = (*NODE_ROLES, *EDGE_ROLES, "encoding")
 FLAGS = {name: declared for name, declared in SETTINGS.items() if name != "graph"}
 
 
@@ -27,7 +28,7 @@ def run(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
     commands = parser.add_subparsers(dest="command", required=True)
     for action in (train, info, sweep):
         command = commands.add_parser(action.__name__, help=action.__doc__, description=action.__doc__)
-        command.set_defaults(action=action)
+        command.set_defaults(action=action, survey=Survey())
         command.add_argument(
             "data",
             nargs="+",
@@ -47,19 +48,12 @@ def run(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
             )
             command.add_argument("--seeds", type=int, default=10, help="runs for each value (default: 10)")
             command.add_argument("--csv", metavar="FILE", help="write a row for each run")
-        reading, settings = (
-            command.add_argument_group("reading tables"),
-            command.add_argument_group("settings"),
-        )
-        for name in COLUMN_OPTIONS:
-            reading.add_argument(_flag(name), metavar="NAME")
-        reading.add_argument(
-            "--ignore-column", action="append", default=[], metavar="NAME", help="keep it out of the features"
-        )
+        reading_flags.declare(command.add_argument_group("reading files"))
+        settings = command.add_argument_group("settings")
         for name, declared in FLAGS.items():
             help = f"{declared.help} {declared.allowed.capitalize()}; default {declared.default}.".replace("%", "%%")
             switch: dict[str, Any] = {"nargs": "?", "const": "true"} if isinstance(declared.default, bool) else {}
-            settings.add_argument(_flag(name), metavar="X", help=help, **switch)
+            settings.add_argument(flag(name), metavar="X", help=help, **switch)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     options = parser.parse_args(arguments)
     try:
@@ -73,10 +67,6 @@ def run(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
         parser.exit(130)
 
 
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def _setup(options: argparse.Namespace) -> Setup:
     given = vars(options)
     changes = {name: declared.parse(given[name]) for name, declared in FLAGS.items() if given[name] is not None}
@@ -85,15 +75,16 @@ def _setup(options: argparse.Namespace) -> Setup:
     if len(options.data) == 1 and options.data[0].lower().endswith(".gcnrun"):
         saved = gcn.load_run(options.data[0])
         return Setup(saved.graph, saved.config).changed(changes)
-    columns = {name: given[name] for name in COLUMN_OPTIONS}
     with _bar(options, 1, delay=0.5, bar_format="{desc} {bar}") as bar:
 
         def report(fraction: float, stage: str) -> None:
             bar.set_description_str(stage, refresh=False)
             bar.update(fraction - bar.n)
 
-        graph = gcn.load(*options.data, **columns, ignore_columns=options.ignore_column, progress=report)
-    return Setup(graph).changed(changes)
+        options.survey = found = survey(*options.data, **reading_flags.keywords(options), progress=report)
+    if found.graph is None:
+        raise gcn.InputError(in_flag_terms(found.problem))
+    return Setup(found.graph).changed(changes)
 
 
 def _bar(options: argparse.Namespace, total: int, **more: Any) -> tqdm[Any]:
@@ -118,22 +109,28 @@ def _print_graph(graph: gcn.Graph) -> None:
     )
     print(f"Split: {len(graph.split.train):,} train, {len(graph.split.val):,} validate, {len(graph.split.test):,} test")
     for note in graph.notes:
-        print(f"Note: {note}")
+        print(f"Note: {in_flag_terms(note)}")
 
 
 def info(setup: Setup, options: argparse.Namespace) -> None:
     """Describe a graph."""
     graph = setup.graph()
     facts = statistics(graph)
+    files = {file.name: ": ".join(filter(None, [file.role, file.reason])) for file in options.survey.files}
+    columns = {name: options.survey.uses[name] for name in options.survey.node_columns}
     if not options.json:
         _print_graph(graph)
         print(f"Homophily: {percent(facts.homophily)}; components: {facts.components:,}")
+        for kind, uses in (("File", files), ("Column", columns)):
+            for name, use in list(uses.items())[:50]:
+                print(f"{kind} {name}: {use}")
         return
     report = {
         name: getattr(graph, name)
-        for name in ("name", "num_nodes", "num_edges", "num_features", "num_classes", "class_names", "notes")
+        for name in ("name", "num_nodes", "num_edges", "num_features", "num_classes", "class_names")
     }
     split = {part: len(nodes) for part, nodes in vars(graph.split).items()}
+    report |= {"notes": list(map(in_flag_terms, graph.notes)), "files": files, "columns": columns}
     _print_json(report | {"split": split, "homophily": facts.homophily, "components": facts.components})
 
 
@@ -153,7 +150,10 @@ def train(setup: Setup, options: argparse.Namespace) -> None:
     if options.json:
         scores |= {"macro_f1": run.macro_f1, "majority_accuracy": run.majority_accuracy}
         ending = {"epochs": run.epochs, "best_epoch": run.best_epoch, "diverged": run.diverged}
-        rest = {"notes": [*graph.notes, *notes], "config": run.config.values() | run.recipe.settings()}
+        rest = {
+            "notes": [*map(in_flag_terms, graph.notes), *notes],
+            "config": run.config.values() | run.recipe.settings(),
+        }
         _print_json({"graph": graph.name} | scores | ending | rest)
         return
     _print_graph(graph)
@@ -167,7 +167,7 @@ def train(setup: Setup, options: argparse.Namespace) -> None:
 
 
 def _as_flags(changes: dict[str, Any]) -> str:
-    return " ".join(_flag(name) if value is True else f"{_flag(name)} {value}" for name, value in changes.items())
+    return " ".join(flag(name) if value is True else f"{flag(name)} {value}" for name, value in changes.items())
 
 
 def sweep(setup: Setup, options: argparse.Namespace) -> None:

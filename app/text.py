@@ -6,7 +6,7 @@ import html
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from gcn_core.training.evaluation import Summary
 from gcn_core.training.recipe import Recipe
@@ -17,6 +17,12 @@ def plain(text: str) -> str:
     # Streamlit finds links, icons, emoji and arrows after Markdown's escapes are gone; an invisible joiner stops it.
     text = re.sub(r"(?i)(:(?=\S)|@|www(?=\.)|[<>~-](?=[->=]))", "\\1\u2060", " ".join(text.split()))
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
+
+
+def in_terms_of(message: str, terms: Mapping[str, str]) -> str:
+    """The library's messages name its keywords. Users' own text, which stands in quotes, stays as it is."""
+    pattern = "|".join([*map(re.escape, terms), r'"[^"]*"'])
+    return re.sub(pattern, lambda found: terms.get(found[0], found[0]), message)
 
 
 def short(text: str, length: int = 26) -> str:
@@ -48,7 +54,8 @@ def scores_in_words(scores: Summary) -> str:
 
 def recipe_in_words(recipe: Recipe) -> str:
     unit = "" if recipe.weight_unit == 1 else f", edge weights ÷ {recipe.weight_unit:.3g}"
-    return f"scaling {recipe.scaling}, weight decay {recipe.weight_decay:g}{unit}"
+    scaled = "unscaled" if recipe.scaling == "none" else f"scaled by {recipe.scaling}"
+    return f"features {scaled}, weight decay {recipe.weight_decay:g}{unit}"
 
 
 def percent(share: float) -> str:

@@ -20,6 +20,7 @@ from gcn_core.training.run import Run
 from gcn_core.training.trainer import Trainer
 
 from . import door, link
+from .upload import Upload
 from .work.experiment import Experiment
 from .work.jobs import Collector
 from .work.pool import POOL, Job
@@ -50,6 +51,8 @@ class Visitor:
         self.setup = Setup()  # what the controls say; the experiment's set-up may be older
         self.experiment = Experiment(self.setup, Trainer(self.setup.graph()))
         self.own: list[Setup] = []  # one for each graph that was uploaded
+        self.upload: Upload | None = None  # the files on the Data page
+        self.uploads: dict[Graph, Upload] = {}  # those of `own`, so that they can be read another way
         self.node: str | None = None
         self.highlight: Highlight | None = None
         self.edits: list[Edit] = []
@@ -81,7 +84,7 @@ class Visitor:
             playback.extend(setup.config.epochs)
         self.setup = setup
 
-    def start(self, setup: Setup, run: Run | None = None) -> None:
+    def start(self, setup: Setup, run: Run | None = None, replacing: Graph | None = None) -> None:
         """Put an untrained network on screen, or a run made earlier. If that is refused, nothing changes."""
         same_data = setup.data == self.experiment.setup.data
         graph = run.graph if run else self.experiment.graph if same_data else setup.graph()
@@ -93,7 +96,10 @@ class Visitor:
             self.node = None
         self.setup, self.experiment, self.highlight, self.edits = setup, experiment, None, []
         if isinstance(setup.source, Graph):
-            self.own = [*(own for own in self.own if own.source is not setup.source), setup][-MAX_OWN:]
+            self.own = [*(own for own in self.own if own.source not in (setup.source, replacing)), setup][-MAX_OWN:]
+            self.uploads = {
+                graph: self.uploads[graph] for graph in self.uploads.keys() & {own.source for own in self.own}
+            }
 
     def keep(self) -> None:
         """Put the run on screen on the Compare page, if it is finished."""

@@ -33,6 +33,8 @@ CHOICE_NAMES = {
 
 
 def value_in_words(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:g}"
     return ("on" if value else "off") if isinstance(value, bool) else CHOICE_NAMES.get(str(value), str(value))
 
 

@@ -1,31 +1,45 @@
-"""How long loading takes: python -m benchmarks.loading [--largest]
+"""The time and memory that loading takes, or refusing: python -m benchmarks.loading [--largest]
 
-Each load runs in a new process, so its time includes the imports that its reader needs.
+Each load runs in a new process, so its figures include the imports that its reader needs.
 """
 
 from __future__ import annotations
 
 import argparse
-import subprocess
-import sys
+import gzip
 import tempfile
 import zipfile
+from collections.abc import Callable, Iterable
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.parquet
 import scipy.sparse as sp
 
-from gcn_core.data import load
+from gcn_core.data import limits, load
+
+from .scale import watched
 
 TIMED = """
 import sys, time
 from gcn_core.data import load
+from gcn_core.errors import InputError
 start = time.perf_counter()
-graph = load(sys.argv[1])
-print(f"{time.perf_counter() - start:6.2f} s  {graph}")
+try:
+    graph = load(sys.argv[1])
+except InputError as error:
+    assert "limit" in str(error), error
+    print(f"{time.perf_counter() - start:.2f} s|refused")
+else:
+    seconds = time.perf_counter() - start
+    arrays = [part for m in (graph.features, graph.adjacency) for part in (m.data, m.indices, m.indptr)]
+    size = sum(part.nbytes for part in arrays) + sum(sys.getsizeof(name) + 24 for name in graph.node_ids)
+    print(f"{seconds:.2f} s|{size / 2**20:,.0f} MB")
 """
+LABELS = "id,label\n0,a\n1,b\n2,a\n3,b\n"
 
 
 def write_cora_zip(path: Path) -> Path:
@@ -56,18 +70,86 @@ def write_tables(folder: Path, nodes: int, edges: int) -> Path:
     return folder
 
 
+def write_gzip(path: Path, *texts: Iterable[str]) -> Path:
+    path.parent.mkdir(exist_ok=True)
+    with gzip.open(path, "wt", 3) as file:
+        file.writelines(chain(*texts))
+    return path
+
+
+def write_repeated_edges(folder: Path, rows: int) -> Path:
+    write_gzip(folder / "edges.csv.gz", ["source,target\n"], repeat("0,1\n" * 10_000, rows // 10_000))
+    (folder / "nodes.csv").write_text(LABELS)
+    return folder
+
+
+def write_network(path: Path, nodes: int, edges: int) -> Path:
+    forms = {
+        "gml": ("graph [\n", 'node [ id {} group "{}" ]\n', "edge [ source {} target {} ]\n", "]"),
+        "graphml": (
+            '<graphml><key id="k" for="node" attr.name="group"/><graph>\n',
+            '<node id="{}"><data key="k">{}</data></node>\n',
+            '<edge source="{}" target="{}"/>\n',
+            "</graph></graphml>",
+        ),
+    }
+    opening, node, edge, closing = forms[path.name.split(".")[1]]
+    pairs = np.random.default_rng(0).integers(nodes, size=(edges, 2)).tolist()
+    return write_gzip(
+        path, [opening], (node.format(n, n % 5) for n in range(nodes)), (edge.format(*p) for p in pairs), [closing]
+    )
+
+
+def write_ones(path: Path, name: str, rows: int, columns: int) -> Path:
+    arrays = {name: np.ones((rows, columns), np.int8), "labels": np.arange(rows) % 2}
+    np.savez_compressed(
+        path, allow_pickle=False, **arrays | ({"edges": np.array([[0, 1]])} if name == "features" else {})
+    )
+    return path
+
+
+def write_embeddings(folder: Path) -> Path:
+    values = np.random.default_rng(0).normal(size=20_000 * 768).astype(np.float32)
+    columns = {"id": range(20_000), "label": np.arange(20_000) % 5, "v": pa.FixedSizeListArray.from_arrays(values, 768)}
+    folder.mkdir()
+    pyarrow.parquet.write_table(pa.table(columns), folder / "nodes.parquet")
+    return folder
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--largest", action="store_true", help="also load 1M nodes and 20M edges")
-    largest = parser.parse_args().largest
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        sources: list[str | Path] = ["cora", "pubmed", write_cora_zip(folder / "cora.zip")]
-        sources.append(write_tables(folder / "tables", 200_000, 1_000_000))
-        if largest:
-            sources.append(write_tables(folder / "largest", 1_000_000, 20_000_000))
-        for source in sources:
-            subprocess.run([sys.executable, "-c", TIMED, source], check=True)
+    parser.add_argument("--largest", action="store_true", help="also load 1M nodes with 20M edges, and with more")
+    nodes = limits.MAX_NODES + 1000
+    inputs: dict[str, Callable[[Path], Path | str]] = {
+        "Built-in Cora": lambda path: "cora",
+        "Cora as a LINQS zip": lambda path: write_cora_zip(path.with_suffix(".zip")),
+        "CSV: 200,000 nodes with 19 columns, 1M edges": lambda path: write_tables(path, 200_000, 1_000_000),
+        "GraphML of that many": lambda path: write_network(path.with_suffix(".graphml.gz"), 200_000, 1_000_000),
+        "GML of that many": lambda path: write_network(path.with_suffix(".gml.gz"), 200_000, 1_000_000),
+        "Parquet: 20,000 vectors of 768": write_embeddings,
+        ".csv.gz: one edge 39M times": lambda path: write_repeated_edges(path, 39_000_000),
+        ".npz: 96M features that are not zero": lambda path: write_ones(
+            path.with_suffix(".npz"), "features", 96_000, 1000
+        ),
+        "Past the limit: a .csv.gz of 250M edges": lambda path: write_repeated_edges(path, 250_000_000),
+        "Past the limit: a .csv.gz of nodes": lambda path: write_gzip(
+            path.with_suffix(".csv.gz"), [LABELS], (f"n{node},a\n" for node in range(nodes))
+        ),
+        "Past the limit: a .gml.gz of nodes": lambda path: write_network(path.with_suffix(".gml.gz"), nodes, 0),
+        "Past the limit: a .graphml.gz of nodes": lambda path: write_network(path.with_suffix(".graphml.gz"), nodes, 0),
+        "Past the limit: an .npz of edges": lambda path: write_ones(path.with_suffix(".npz"), "adjacency", 9800, 9800),
+        "Past the limit: an .npz of features": lambda path: write_ones(
+            path.with_suffix(".npz"), "features", 10**6, 1000
+        ),
+    }
+    if parser.parse_args().largest:
+        inputs["CSV: 1M nodes with 19 columns, 20M edges"] = lambda path: write_tables(path, 1_000_000, 20_000_000)
+        inputs["Past the limit: the same with 21M edges"] = lambda path: write_tables(path, 1_000_000, 21_000_000)
+    print("| Data | Time | Peak memory | The graph's own |\n|---|---|---|---|")
+    for name, write in inputs.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            printed, _, peak = watched("-c", TIMED, str(write(Path(scratch, "graph"))))
+            print("| {} | {} | {peak} | {} |".format(name, *printed.split("|"), peak=peak), flush=True)
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ def _slowest_lesson() -> str:
     return f"{max(times.values()):.1f} s"
 
 
-def _watched(*arguments: str) -> tuple[str, float, str]:
+def watched(*arguments: str) -> tuple[str, float, str]:
     """What Python prints for these arguments, how long it takes, and its peak memory."""
     began, peak = time.perf_counter(), 0
     output = tempfile.TemporaryFile("w+")  # noqa: SIM115
@@ -54,7 +54,7 @@ def _watched(*arguments: str) -> tuple[str, float, str]:
 
 
 def _apart(work: Callable[[], str]) -> tuple[str, float, str]:
-    return _watched("-c", f"from {__name__} import {work.__name__} as work; print(work())")
+    return watched("-c", f"from {__name__} import {work.__name__} as work; print(work())")
 
 
 def rows() -> Iterator[tuple[str, str, str]]:
@@ -75,11 +75,11 @@ def rows() -> Iterator[tuple[str, str, str]]:
     kept, _, memory = _apart(_long_run)
     yield "CiteSeer, 256 hidden units, 1,000 epochs: memory added", "300 MB", kept
     for vary in ("dropout=0,0.1,0.3,0.5,0.7,0.9", "hidden=4,8,16,32,64,128"):
-        _, seconds_taken, _ = _watched("-m", "app", "sweep", "cora", "--vary", vary, "--json")
+        _, seconds_taken, _ = watched("-m", "app", "sweep", "cora", "--vary", vary, "--json")
         yield f"`gcn-explorer sweep cora --vary {vary}`, ten seeds", "6 s", f"{seconds_taken:.1f} s"
     yield (
         "`gcn-explorer train cora`, from start to end",
         "",
-        f"{_watched('-m', 'app', 'train', 'cora', '--json')[1]:.1f} s",
+        f"{watched('-m', 'app', 'train', 'cora', '--json')[1]:.1f} s",
     )
     yield "The slowest lesson", "10 s", _apart(_slowest_lesson)[0]

@@ -13,8 +13,10 @@ from typing import Any
 import numpy as np
 
 from .data import File, limits
+from .data.files import Source
 from .data.messages import Damaged, reading
-from .data.storage import graph_from_arrays, graph_to_arrays, read_arrays
+from .data.readers.stored import read_npz
+from .data.storage import graph_from_arrays, graph_to_arrays
 from .errors import InputError
 from .settings import AUTO
 from .training.config import Config
@@ -74,22 +76,18 @@ def load_run(source: str | os.PathLike[str] | File) -> Run:
     """Open a saved run. Its numbers are read as they were stored; nothing is trained again."""
     name = source.name if isinstance(source, File) else str(source)
     with reading(name, "a whole run file"):
-        if not isinstance(source, File):
-            limits.Allowance().take(name, Path(source).stat().st_size)
-        data = source.data if isinstance(source, File) else Path(source).read_bytes()
-        try:
-            arrays = read_arrays(data, name)
-        except InputError as error:
-            raise InputError(f"{name} is damaged, or is not a run file. {error}") from error
+        file = Source.of(source if isinstance(source, File) else Path(source))
+        limits.Allowance().take(name, file.size)
+        arrays = read_npz(file, "a whole run file")
         if "run" not in arrays:
             raise Damaged("it has no run in it")
-        header = _upgraded(json.loads(arrays["run"].tobytes()), name)
+        header = _upgraded(json.loads(np.asarray(arrays["run"]).tobytes()), name)
         graph, config, recipe = graph_from_arrays(arrays), Config(**header["config"]), Recipe(**header["recipe"])
         replace(config, scaling=recipe.scaling, weight_decay=recipe.weight_decay)  # checks their ranges
         if AUTO in recipe.settings().values() or not 0 < recipe.weight_unit < np.inf:
             raise Damaged("its scaling, decay or unit of edge weights is impossible")
         check_memory(graph, config)
-        scores, epochs = arrays["history"].astype(float), arrays["checkpoint_epochs"].tolist()
+        scores, epochs = np.asarray(arrays["history"], float), np.asarray(arrays["checkpoint_epochs"]).tolist()
         if scores.shape != (epochs[-1], len(COLUMNS)) or epochs != sorted({0, *epochs}) or epochs[0] != 0:
             raise Damaged("its history and its weights cover different epochs")
         if len(scores) > config.epochs or header["stop"] not in ("", "early", "diverged") or not len(graph.split.train):
@@ -97,7 +95,7 @@ def load_run(source: str | os.PathLike[str] | File) -> Run:
         saved = None if header["test_accuracy"] is None else float(header["test_accuracy"])
         _check_scores(scores, saved, validated=bool(len(graph.split.val)))
         size = parameter_count(graph, config)
-        checkpoints = tuple(_checkpoint(epoch, arrays[f"checkpoint_{epoch}"], size) for epoch in epochs)
+        checkpoints = tuple(_checkpoint(epoch, arrays.get(f"checkpoint_{epoch}"), size) for epoch in epochs)
         return Run(Task(graph, config, recipe), config, scores, checkpoints, header["stop"], saved)
 
 
@@ -123,9 +121,10 @@ def _check_scores(scores: np.ndarray, test_accuracy: float | None, validated: bo
         raise Damaged("its history holds an impossible score")
 
 
-def _checkpoint(epoch: int, state: np.ndarray, size: int) -> Checkpoint:
-    state = state.astype(np.float32, copy=False)
-    if state.shape != (3, size) or not np.isfinite(state).all():
+def _checkpoint(epoch: int, stored: Any, size: int) -> Checkpoint:
+    if stored is None:
+        raise Damaged(f"its weights of epoch {epoch} are missing")
+    if stored.shape != (3, size) or not np.isfinite(state := np.asarray(stored, np.float32)).all():
         raise Damaged("its weights do not fit its settings")
     if (state[2] < 0).any():
         raise Damaged("its optimiser has a negative second moment")

@@ -24,6 +24,7 @@ from gcn_core.data.features import Features
 from gcn_core.data.files import gather
 from gcn_core.data.graph import Split
 from gcn_core.data.labels import Classes
+from gcn_core.data.options import Options
 from gcn_core.data.readers.linqs import read_linqs
 from gcn_core.data.readers.planetoid import read_planetoid
 from gcn_core.data.scaling import all_words
@@ -34,7 +35,7 @@ from gcn_core.paths import ASSETS
 def cora(data: Path) -> Parts:
     cites, content = gather([data / "cora" / "cora.cites", data / "cora" / "cora.content"])
     split = Split(np.arange(140), np.arange(200, 500), np.arange(500, 1500))  # as in pygcn
-    return replace(read_linqs(content, cites), split=split)
+    return replace(read_linqs(content, cites, Options()), split=split)
 
 
 def planetoid(data: Path, name: str) -> Parts:
@@ -46,7 +47,7 @@ def karate() -> Parts:
     club = nx.karate_club_graph()
     return Parts(
         name="karate",
-        edges=Edges(np.array(list(club.edges)).T, directed=False),
+        edges=Edges.from_ends(np.array(list(club.edges)).T, len(club), directed=False),
         classes=Classes.from_text([club.nodes[member]["club"] for member in club]),
         split=Split(np.array([0, 33]), np.arange(1, 33, 2), np.arange(2, 33, 2)),
     )
@@ -60,7 +61,7 @@ def toy() -> Parts:
     counts = np.array([[3, 1, 0, 0], [2, 2, 0, 0], [1, 2, 1, 0], [0, 1, 2, 1], [0, 0, 2, 2], [0, 0, 1, 3]], float)
     return Parts(
         name="toy",
-        edges=Edges(np.array([[0, 1, 2, 3, 3], [2, 2, 3, 4, 5]]), directed=False),
+        edges=Edges.from_ends(np.array([[0, 1, 2, 3, 3], [2, 2, 3, 4, 5]]), 6, directed=False),
         classes=Classes.from_text(["Biology"] * 3 + ["Physics"] * 3),
         node_ids=list("ABCDEF"),
         features=Features(sp.csr_matrix(counts), ["gene", "cell", "energy", "quark"], all_words(4)),

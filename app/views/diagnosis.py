@@ -14,14 +14,15 @@ from ..visitor import Visitor
 from ..widgets import guarded, value_in_words
 
 
-def show(visitor: Visitor) -> None:
+def show(visitor: Visitor) -> bool:
+    """Returns whether there was anything to say."""
     playback = visitor.experiment.playback
     moment, run = playback.moment, playback.run
     if playback.busy or visitor.mismatch or run.diverged or not playback.complete or moment.epoch < run.epochs:
-        return
+        return False
     found = diagnose(run.task, run.epochs, moment.seen.predictions)
     if not found.findings:
-        return
+        return False
     st.warning(plain(" ".join(found.findings if found.remedies else found.notes())))
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if found.remedies:
@@ -29,6 +30,7 @@ def show(visitor: Visitor) -> None:
         for remedy in found.remedies:
             label = ", ".join(f"{SETTINGS[name].label}: {value_in_words(new)}" for name, new in remedy.changes.items())
             st.button(label, on_click=guarded(_try), args=(visitor, remedy.changes), help=f"Try it, {remedy.purpose}.")
+    return True
 
 
 def _try(visitor: Visitor, changes: dict[str, Any]) -> None:

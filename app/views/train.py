@@ -36,6 +36,7 @@ class MapOptions:
     left: str  # the layer beside the output layer
     method: str
     perplexity: int
+    height: int
 
 
 def show() -> None:
@@ -54,9 +55,11 @@ def show() -> None:
         scores = st.container(width=225, key="scores")
     with st.container():
         transport.notices(visitor)
-        diagnosis.show(visitor)
+        diagnosed = diagnosis.show(visitor)
+    # Notices take their room from the maps.
+    height = 295 if diagnosed else 337 if visitor.mismatch or playback.run.note else 385
     maps_slot = st.container()
-    options = _map_options(visitor)
+    options = _map_options(visitor, height)
     curves_slot = st.container()
 
     has_left = options.left == "input" or experiment.setup.config.layers > 1
@@ -128,7 +131,7 @@ def _scores(playback: Playback) -> None:
     )
 
 
-def _map_options(visitor: Visitor) -> MapOptions:
+def _map_options(visitor: Visitor, height: int) -> MapOptions:
     config = visitor.experiment.setup.config
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown("Colour by", width="content")
@@ -164,7 +167,7 @@ def _map_options(visitor: Visitor) -> MapOptions:
                 "Click a point to inspect it. In t-SNE, distances between clusters mean little.",
                 width="stretch",
             )
-    return MapOptions(colouring, unit, mark, left, method, perplexity)
+    return MapOptions(colouring, unit, mark, left, method, perplexity, height)
 
 
 def _maps_figure(visitor: Visitor, jobs: dict[str, MapJob], options: MapOptions) -> Figure:
@@ -180,7 +183,7 @@ def _maps_figure(visitor: Visitor, jobs: dict[str, MapJob], options: MapOptions)
         mark_training=options.mark_training,
         highlight=visitor.highlight.rows if visitor.highlight else None,
         revision=f"{visitor.experiment.serial} {options.method}",
-        height=337 if visitor.mismatch or run.note else 385,  # a notice takes the difference
+        height=options.height,
     )
 
 

@@ -1,11 +1,12 @@
-"""Graphs: the built-in ones, readers for users' own, and splits.
+"""Graphs: the built-in ones, users' own, and splits.
 
-`formats` picks one of the `readers`. What it finds, by way of `tables` if it has columns, goes to `assemble`.
+`loading` has one of the `readers` read the files. What it finds, by way of `tables` if it has columns, goes to
+`assemble`.
 """
 
 from .builtin import BUILT_IN
 from .files import File
 from .loading import load, survey
-from .options import Survey
+from .options import FileSurvey, Survey
 
-__all__ = ["BUILT_IN", "File", "Survey", "load", "survey"]
+__all__ = ["BUILT_IN", "File", "FileSurvey", "Survey", "load", "survey"]

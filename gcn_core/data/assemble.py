@@ -47,7 +47,7 @@ def assemble(parts: Parts) -> Graph:
     features = parts.features
     if features is None or features.matrix.shape[1] == 0:
         notes.append("There are no features, so each node has one of its own (an identity matrix).")
-        features = Features(sp.identity(len(node_ids), format="csr"), node_ids, all_words(len(node_ids)))
+        features = Features(sp.identity(len(node_ids), np.float32, format="csr"), node_ids, all_words(len(node_ids)))
     matrix, feature_names, scalings = clean_features(features, len(node_ids), notes)
 
     split = _split(parts.split, labels, node_ids, notes)
@@ -78,7 +78,7 @@ def _node_ids(parts: Parts) -> tuple[str, ...]:
 
 
 def _labels(parts: Parts, num_nodes: int, notes: list[str]) -> np.ndarray:
-    labels, names = parts.classes.labels.copy(), parts.classes.names
+    labels, names = parts.classes.labels.astype(np.int64), parts.classes.names
     if labels.shape != (num_nodes,):
         raise InputError(f"{parts.name} has {num_nodes:,} nodes but {labels.size:,} labels.")
     if len(names) > limits.MAX_CLASSES:
@@ -111,7 +111,7 @@ def _split(given: Split | None, labels: np.ndarray, node_ids: Sequence[str], not
         )
         return draw_split(labels, rule)
     sets = [
-        np.unique(row_numbers(rows, len(labels), "The node numbers in the split"))
+        np.unique(row_numbers(rows, len(labels), "The node numbers in the split")).astype(np.int64)
         for rows in (given.train, given.val, given.test)
     ]
     memberships = np.bincount(np.concatenate(sets), minlength=len(labels))

@@ -6,8 +6,10 @@ from dataclasses import replace
 from functools import cache
 
 from ..paths import ASSETS
+from .files import Source
 from .graph import Graph
-from .storage import graph_from_arrays, read_arrays
+from .readers.stored import read_npz
+from .storage import graph_from_arrays
 
 BUILT_IN: dict[str, str] = {
     "cora": "Cora",
@@ -22,4 +24,4 @@ BUILT_IN: dict[str, str] = {
 def built_in(name: str) -> Graph:
     """The graph under a key of BUILT_IN, read once a process."""
     path = ASSETS / "graphs" / f"{name}.npz"
-    return replace(graph_from_arrays(read_arrays(path.read_bytes(), path.name)), textbook=True)
+    return replace(graph_from_arrays(read_npz(Source.of(path))), textbook=True)

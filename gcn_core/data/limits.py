@@ -16,10 +16,16 @@ MAX_FEATURE_VALUES = 100_000_000  # zeros are not stored and do not count
 MAX_CLASSES = 1_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 160_000_000
+MAX_LINE_LENGTH = 16_000_000
+MAX_JSON_BYTES = 100 * MEGABYTE
+MAX_JSON_RECORDS = 3_000_000
 MAX_WORKBOOK_CELLS = 10_000_000
 MAX_FILES = 10_000
+MAX_TABLES = 1_100
 MAX_UPLOAD_BYTES = 200 * MEGABYTE
 MAX_UNPACKED_BYTES = 1024 * MEGABYTE
+
+BATCH = 2_000_000  # edges or values handled in one go, so that the memory for the work does not grow with the data
 
 
 def check_count(name: str, count: int, limit: int, things: str) -> None:

@@ -1,109 +1,99 @@
-"""The way in for every graph: `load`, and `survey` for a look at the columns first."""
+"""The way in for every graph: `load`, and `survey` for an account of how it is read."""
 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from dataclasses import fields, replace
+from typing import Any
 
 from ..errors import InputError
 from .assemble import Parts, assemble
 from .builtin import BUILT_IN, built_in
 from .files import File
-from .formats import read
 from .graph import Graph
-from .messages import reading
+from .messages import listed, reading
 from .options import EDGE_ROLES, NODE_ROLES, Options, Survey
 from .readers.arrays import ALIASES, read_named_arrays
+from .readers.formats import read
 
-if TYPE_CHECKING:
-    from .tables.layout import Tables
+Progress = Callable[[float, str], object]
 
 
-def load(
-    *sources: Any,
-    id_column: str | None = None,
-    label_column: str | None = None,
-    split_column: str | None = None,
-    source_column: str | None = None,
-    target_column: str | None = None,
-    weight_column: str | None = None,
-    ignore_columns: Sequence[str] = (),
-    encoding: str | None = None,
-    progress: Callable[[float, str], object] | None = None,
-    **arrays: Any,
-) -> Graph:
+def load(*sources: Any, progress: Progress | None = None, **keywords: Any) -> Graph:
     """A graph from a built-in name, paths, `File`s, DataFrames, a NetworkX graph or a PyG Data object.
 
-    Arrays come as keywords instead: `labels`, then `edges` (with `weights`) or `adjacency`, and at will
-    `features`, `node_ids`, `feature_names`, `class_names`, `train`, `val` and `test`.
+    Keywords are the fields of `Options`, such as `label_column` and `encoding`. Or they are arrays, in the place
+    of sources: `labels`, then `edges` (with `weights`) or `adjacency`, and at will `features`, `node_ids`,
+    `feature_names`, `class_names`, `train`, `val` and `test`.
 
-    A column left as None is recognised. An empty `split_column` or `weight_column` means that there is none.
     `progress` is told the fraction done and the next stage. Bad data raises InputError.
     """
-    options = Options(
-        id_column,
-        label_column,
-        split_column,
-        source_column,
-        target_column,
-        weight_column,
-        ignore_columns,
-        encoding,
-    )
-    report = progress or (lambda fraction, text: None)
-    name, notes = _name(sources), list[str]()
+    return _load(sources, keywords, Survey(), progress)
+
+
+def survey(*sources: Any, progress: Progress | None = None, **keywords: Any) -> Survey:
+    """What `load` makes of each file and column, with its graph or with the problem that it would raise."""
+    found = Survey()
+    try:
+        found.graph = _load(sources, keywords, found, progress)
+    except InputError as error:
+        found.problem = str(error)
+    return found
+
+
+def _load(sources: Sequence[Any], keywords: dict[str, Any], account: Survey, progress: Progress | None) -> Graph:
+    names = [option.name for option in fields(Options)]
+    arrays = {key: value for key, value in keywords.items() if key not in names}
+    if unknown := [key for key in arrays if not any(key in keys for keys in ALIASES.values())]:
+        raise InputError(f"load has no option {unknown[0]}. It has {', '.join([*names, *ALIASES])}.")
+    if bool(sources) == bool(arrays) or any(isinstance(source, str) and not source for source in sources):
+        raise InputError(f"Give either files, arrays, or one of the built-in graphs: {', '.join(BUILT_IN)}.")
+    options = Options(**{key: value for key, value in keywords.items() if key in names and value is not None})
+    report, name = progress or (lambda fraction, text: None), _name(sources)
     report(0.0, "Reading")
     with reading(name, "a graph"):
-        found = _read(sources, arrays, options, notes)
-    if isinstance(found, Graph | Parts):
-        if options.named(NODE_ROLES + EDGE_ROLES) or ignore_columns:
-            raise InputError(f"{found.name} has no columns to choose from. Leave the column options out.")
-    else:
-        from .tables.parts import table_parts
+        if arrays:
+            found: Any = read_named_arrays(name, arrays)
+        elif len(sources) == 1 and isinstance(sources[0], str) and sources[0].lower() in BUILT_IN:
+            found = built_in(sources[0].lower())
+        else:
+            found = read(sources, options, account)
+        if not isinstance(found, Graph | Parts):
+            from .tables.parts import table_parts
 
-        report(0.5, "Turning columns into features")
-        with reading(name, "a graph"):
-            found = table_parts(name, found, options)
-    if isinstance(found, Parts):
-        report(0.75, "Checking nodes and edges")
-        split = None if split_column == "" else found.split
-        edges = replace(found.edges, weights=None) if weight_column == "" else found.edges
-        with reading(name, "a graph"):
-            found = assemble(replace(found, split=split, edges=edges, notes=[*notes, *found.notes]))
+            found = table_parts(name, found, options, account, report)
+        elif options.named(NODE_ROLES + EDGE_ROLES) or options.ignore_columns or options.column_types:
+            raise InputError(f"{found.name} has no columns to choose from. Leave the column options out.")
+        if isinstance(found, Parts):
+            report(0.8, "Checking nodes and edges")
+            found = assemble(_as_chosen(found, options, account))
     report(1.0, "Loaded")
     return found
 
 
-def survey(*sources: Any, **options: Any) -> Survey | None:
-    """What `load` would make of each column, under the same options. None if the format has no columns."""
-    chosen = Options(**options)
-    with reading(_name(sources), "a graph"):
-        found = _read(sources, {}, chosen, [])
-        if isinstance(found, Graph | Parts):
-            return None
-        from .tables.parts import survey_tables
-
-        return survey_tables(found, chosen)
-
-
-def _read(sources: Sequence[Any], arrays: dict[str, Any], options: Options, notes: list[str]) -> Graph | Parts | Tables:
-    if unknown := [key for key in arrays if not any(key in keys for keys in ALIASES.values())]:
-        raise InputError(f"load has no option {unknown[0]}. Its arrays are {', '.join(ALIASES)}.")
-    if bool(sources) == bool(arrays) or any(isinstance(source, str) and not source for source in sources):
-        raise InputError(f"Give either files, arrays, or one of the built-in graphs: {', '.join(BUILT_IN)}.")
-    if arrays:
-        return read_named_arrays("Your graph", arrays)
-    if len(sources) == 1 and isinstance(sources[0], str) and sources[0].lower() in BUILT_IN:
-        return built_in(sources[0].lower())
-    return read(sources, options, notes)
+def _as_chosen(parts: Parts, options: Options, account: Survey) -> Parts:
+    """The choices that hold for every format."""
+    reasons: dict[str, list[str]] = {}
+    for file in account.files:
+        if file.role == "skip":
+            reasons.setdefault(file.reason, []).append(file.name)
+    notes = [*(f"Skipped {listed(names)}: {reason}." for reason, names in reasons.items()), *parts.notes]
+    account.labels, account.unlabelled = parts.classes.names, parts.classes.meaning_unlabelled(options.unlabelled)
+    if account.unlabelled:
+        notes.append(f"Took {listed(account.unlabelled)} to mean unlabelled. Set unlabelled= to change that.")
+    if "-1" in account.labels and "-1" not in account.unlabelled and options.unlabelled is None:
+        notes.append("The labels are all −1 or 1, so they are two classes; −1 does not mean unlabelled here.")
+    if options.weight_column == "":
+        parts.edges.upper.data[:] = 1
+    split = None if options.split_column == "" else parts.split
+    return replace(parts, classes=parts.classes.without(account.unlabelled), split=split, notes=notes)
 
 
 def _name(sources: Sequence[Any]) -> str:
     """What to call a graph whose format gives it no name."""
     if len(sources) != 1 or not isinstance(source := sources[0], File | str | os.PathLike):
         return "Your graph"
-    name = source.path.name if isinstance(source, File) else Path(source).name
-    return name.partition(".")[0] or "Your graph"
+    path = source.name if isinstance(source, File) else os.fspath(source)
+    return re.split(r"[/\\]", path.rstrip("/\\"))[-1].partition(".")[0] or "Your graph"

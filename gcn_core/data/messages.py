@@ -29,11 +29,20 @@ class Damaged(ValueError):
 
 @contextmanager
 def reading(name: str, kind: str) -> Iterator[None]:
-    """Parsers raise almost any exception on damaged bytes. Callers get an InputError that names the file."""
+    """Parsers raise almost any exception on damaged bytes, in words that mean nothing to the file's owner."""
     try:
         yield
     except InputError:
         raise
+    except MemoryError as error:
+        raise InputError(f"There is not enough memory to read {name}. Use a part of it.") from error
     except Exception as error:
-        reason = str(error).strip().rstrip(".") or type(error).__name__
-        raise InputError(f"{name} could not be read as {kind}: {reason:.200}.") from error
+        if isinstance(error, Damaged):
+            reason = str(error)
+        elif isinstance(error, OSError) and error.strerror:
+            reason = error.strerror.lower()
+        elif line := getattr(error, "lineno", None):
+            reason = f"it is damaged or cut short at line {line:,}"
+        else:
+            reason = "it is damaged, cut short, or in another format than its name says"
+        raise InputError(f"{name} could not be read as {kind}: {reason}.") from error

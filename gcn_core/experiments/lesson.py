@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ..data.graph import Graph
-from ..data.messages import reading
+from ..data.messages import Damaged, reading
 from ..errors import InputError
 from ..inspection.sums import Sum
 from ..paths import ASSETS
@@ -136,12 +136,15 @@ def read_lesson(path: Path) -> Lesson:
     with reading(path.name, "a lesson"):
         _, *parts = re.split(r"(?m)^\+\+\+[ \t]*$", path.read_text("utf-8-sig"), maxsplit=2)
         if len(parts) != 2:
-            raise ValueError("its experiment must stand between two lines of +++")
-        front = tomllib.loads(parts[0])
+            raise Damaged("its experiment must stand between two lines of +++")
+        try:
+            front = tomllib.loads(parts[0])
+        except tomllib.TOMLDecodeError as error:
+            raise Damaged(f"its experiment is not TOML ({error})") from error
         _, *pieces = re.split(r"(?mi)^## +(predict|explain|try)[ \t]*$", parts[1])
         texts = {heading.lower(): text.strip() for heading, text in zip(pieces[::2], pieces[1::2], strict=True)}
         if len(texts) < 3 or "title" not in front:
-            raise ValueError("it needs a title, and the headings ## Predict, ## Explain and ## Try")
+            raise Damaged("it needs a title, and the headings ## Predict, ## Explain and ## Try")
         try:
             return _lesson(front, texts)
         except InputError as error:

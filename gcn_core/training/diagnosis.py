@@ -75,6 +75,8 @@ def _remedies(task: Task, epochs: int) -> tuple[Remedy, ...]:
     shares = np.bincount(graph.labels[graph.labels >= 0]) / (graph.labels >= 0).sum()
     edges_help = homophily(graph) > (shares**2).sum() + 0.1  # against edges drawn at random
     crushed = recipe.weight_decay > automatic.weight_decay or recipe.scaling != automatic.scaling
+    has_features = graph.feature_names != graph.node_ids
+    all_alike = has_features and not (graph.features.max(axis=0) != graph.features.min(axis=0)).nnz
     wider = 64 if graph.num_classes <= 32 else 128
     candidates: list[tuple[object, dict[str, Any], str]] = [
         (epochs < usual.epochs / 2 and not config.patience, {"epochs": usual.epochs}, "to train for longer"),
@@ -82,9 +84,14 @@ def _remedies(task: Task, epochs: int) -> tuple[Remedy, ...]:
         (config.layers > 3, {"layers": usual.layers}, "as deep networks are hard to train"),
         (crushed, {"scaling": usual.scaling, "weight_decay": usual.weight_decay}, "to suit both to this graph"),
         (sizes.max() > 2 * sizes[sizes > 0].min(), {"balance": True}, "to weigh the classes equally"),
-        (graph.num_edges and not edges_help, {"inputs": "features"}, "as linked nodes seldom share a class here"),
+        (all_alike and graph.num_edges, {"inputs": "graph"}, "as every node has the same features"),
+        (
+            graph.num_edges and has_features and not (edges_help or all_alike),
+            {"inputs": "features"},
+            "as linked nodes seldom share a class here",
+        ),
         (config.hidden < min(2 * graph.num_classes, wider), {"hidden": wider}, "to make room for every class"),
-        (edges_help and graph.feature_names != graph.node_ids, {"inputs": "graph"}, "in case the features mislead"),
+        (edges_help and has_features and not all_alike, {"inputs": "graph"}, "in case the features mislead"),
         (True, {"weight_decay": 0.0}, "in case the decay holds the weights down"),
     ]
     remedies = [

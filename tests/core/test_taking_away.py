@@ -98,7 +98,7 @@ def altered(**changes):
         (lambda: altered(header={"version": 2, "recipe": RECIPE | {"weight_unit": 0}}), "impossible"),
         (lambda: altered(header={"version": 2, "recipe": RECIPE | {"weight_decay": -1}}), "weight_decay must be"),
         (lambda: altered(checkpoint_10=np.zeros((3, 5))), "weights do not fit"),
-        (lambda: altered(checkpoint_10=np.array([print], object)), "checkpoint_10"),
+        (lambda: altered(checkpoint_10=np.array([print], object)), "weights of epoch 10"),
         (lambda: (ASSETS / "graphs" / "toy.npz").read_bytes(), "no run in it"),
     ],
 )

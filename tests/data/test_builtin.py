@@ -8,8 +8,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from gcn_core.data import BUILT_IN, load
-from gcn_core.data.storage import graph_from_arrays, graph_to_arrays, read_arrays
+from gcn_core.data import BUILT_IN, File, load
+from gcn_core.data.storage import graph_from_arrays, graph_to_arrays
 from gcn_core.errors import InputError
 from gcn_core.paths import ASSETS
 
@@ -74,7 +74,7 @@ def test_a_built_in_graph_needs_no_heavy_import():
 def test_a_stored_graph_comes_back_whole():
     graph, stream = load(ASSETS / "examples"), io.BytesIO()
     np.savez(stream, **graph_to_arrays(graph))
-    again = graph_from_arrays(read_arrays(stream.getvalue(), "graph.npz"))
+    again = load(File("graph.npz", stream.getvalue()))
     for field in ("name", "node_ids", "feature_names", "class_names", "notes"):
         assert getattr(again, field) == getattr(graph, field)
     for field in ("features", "scaled_features", "adjacency"):

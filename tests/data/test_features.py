@@ -130,3 +130,31 @@ def test_numbers_are_read_in_any_spelling(spelt):
 def test_dates_become_days(form):
     dates = pd.to_datetime(["1971-01-02", "1970-01-25", "1970-02-01"]).strftime(form)
     assert with_columns(day=dates).features.toarray().ravel().tolist() == [366, 24, 31]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("किताबें हिन्दी में लिखी", {"किताबें", "हिन्दी", "में", "लिखी"}),
+        ("Cafe\u0301 naïve ÉCOLE Straße", {"café", "naïve", "école", "straße"}),
+        ("графы и нейронные сети", {"графы", "нейронные", "сети"}),
+        ("图网络GCN模型。很好", {"图", "网", "络", "图网", "网络", "gcn", "模", "型", "模型", "很", "好", "很好"}),
+        ("그래프 신경망 학습 방법", {"그래프", "신경망", "학습", "방법"}),
+    ],
+)
+def test_text_in_any_script_gives_its_words(text, words):
+    assert set(with_columns(t=[text, f"{text} {text}"]).feature_names) == {f"t: {word}" for word in words}
+
+
+@pytest.mark.parametrize("titles", [["グラフの学習", "量子の理論です"], ["เครือข่ายประสาท", "ทฤษฎีควอนตัม"]])
+def test_titles_without_spaces_are_text_and_no_ids(titles):
+    assert with_columns(title=titles).features.getnnz(axis=1).min() > 5
+
+
+def test_a_chosen_type_overrules_the_guess():
+    table = pd.DataFrame(
+        {"id": range(4), "label": list("abab"), "zip": [10, 20, 20, 30], "top": ["1 3", "0 1", "2 3", "0 3"]}
+    )
+    assert load(table).feature_names == ("zip", "top 0", "top 1")
+    graph = load(table, column_types={"zip": "category", "top": "indices"})
+    assert graph.features.toarray()[:2].tolist() == [[1, 0, 0, 0, 1, 0, 1], [0, 1, 0, 1, 1, 0, 0]]

@@ -12,8 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gcn_core.data import File, limits, load
+from gcn_core.data.files import Source
 from gcn_core.data.readers.pickles import read_pickle
-from gcn_core.data.storage import read_arrays
+from gcn_core.data.readers.stored import read_npz
 from gcn_core.errors import InputError
 
 QUICK = settings(max_examples=100, deadline=None, derandomize=True, database=None)
@@ -45,8 +46,8 @@ def npy(array):
 def test_no_pickle_runs(tmp_path):
     payload = MakesFolder(tmp_path / "ran")
     with pytest.raises(InputError, match="not allowed"):
-        read_pickle(File("ind.g.x", pickle.dumps(payload)))
-    assert read_arrays(zipped({"labels.npy": npy(np.array([payload]))}).data, "g.npz") == {}
+        read_pickle(Source.of(File("ind.g.x", pickle.dumps(payload))))
+    assert read_npz(Source.of(zipped({"labels.npy": npy(np.array([payload]))}))) == {"labels": None}
     assert not (tmp_path / "ran").exists()
 
 
@@ -55,7 +56,7 @@ def test_sparse_indices_are_checked(part, value):
     matrix = sp.identity(3, format="csr")
     getattr(matrix, part)[1] = value
     with pytest.raises(InputError):
-        read_pickle(File("ind.g.x", pickle.dumps(matrix)))
+        read_pickle(Source.of(File("ind.g.x", pickle.dumps(matrix))))
     with pytest.raises(InputError):
         load(adjacency=matrix, labels=[0, 1, 0])
 
@@ -64,7 +65,7 @@ def test_an_array_cannot_declare_more_than_it_holds():
     stream = io.BytesIO()
     np.lib.format.write_array_header_1_0(stream, {"descr": "<f8", "fortran_order": False, "shape": (10**12,)})
     with pytest.raises(InputError, match="declares more"):
-        read_arrays(zipped({"x.npy": stream.getvalue()}).data, "g.npz")
+        load(zipped({"x.npy": stream.getvalue()}, "g.npz"))
 
 
 def test_an_archive_writes_nothing(tmp_path):
@@ -73,7 +74,7 @@ def test_an_archive_writes_nothing(tmp_path):
 
 
 def test_xml_entities_are_refused():
-    with pytest.raises(InputError, match="Entities"):
+    with pytest.raises(InputError, match="XML entities"):
         load(File("g.graphml", b'<!DOCTYPE g [<!ENTITY a "text">]><graphml>&a;</graphml>'))
 
 

@@ -122,7 +122,7 @@ def test_the_id_is_the_column_that_the_edges_match_and_the_label_is_asked_for():
         load(*files)
     graph = load(*files, label_column="Mature", ignore_columns=["partner"])
     assert (graph.node_ids, graph.feature_names) == (("2", "0", "1"), ("days",))
-    assert survey("cora") is None
+    assert "label_column" in found.problem and survey("cora").graph is load("cora")
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
+from gcn_core.data.graph import Graph
 from gcn_core.data.synthetic import Synthetic
 
 from ...visitor import Visitor, current
@@ -36,6 +37,9 @@ def _split(visitor: Visitor) -> None:
         for name in ("split", *names[kind]):
             setting(name, width=165 if name == "split" else 140)
         st.markdown(f"**{len(split.train):,}** train · **{len(split.val):,}** validate · **{len(split.test):,}** test")
+        if isinstance(source := visitor.setup.source, Graph) and source in visitor.uploads:
+            help = "Its files are still here: choose another label, role, type or encoding."
+            st.button("Change how it was read", on_click=upload.reopen, args=(visitor, source), help=help)
 
 
 def _synthetic(visitor: Visitor) -> None:

@@ -18,7 +18,7 @@ from ...figures.networks import graph_figure
 from ...text import percent
 from ...visitor import Visitor
 from ...widgets import inspect_node, live, wait_briefly
-from .upload import in_page_terms
+from .choices import in_page_terms
 
 MAX_DRAWN = 3500
 

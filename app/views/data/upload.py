@@ -2,123 +2,79 @@
 
 from __future__ import annotations
 
-import threading
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import replace
 from itertools import count
-from typing import Any
+from pathlib import PurePosixPath
 
 import streamlit as st
 
 from gcn_core import runfile
-from gcn_core.data import BUILT_IN, File, Survey, limits, load, survey
+from gcn_core.data import BUILT_IN, File, Survey, limits
 from gcn_core.data.graph import Graph
+from gcn_core.data.messages import counted
 from gcn_core.data.splits import SplitRule
 from gcn_core.errors import InputError
 from gcn_core.experiments.setup import Setup
 from gcn_core.exports import load_expression
 from gcn_core.paths import ASSETS
 
-from ...text import plain
+from ...text import plain, short
+from ...upload import READING, Upload
 from ...visitor import Visitor
-from ...widgets import bound, open_page
+from ...widgets import guarded, open_page
 from .. import downloads
+from . import choices, previews
 
-ROLES = {
-    "id_column": ("Id", "The column of the node table that the edges refer to."),
-    "label_column": ("Label", "The class to predict. Empty cells are unlabelled nodes."),
-    "split_column": ("Split", "Says which nodes train, validate and test."),
-    "source_column": ("Source", "One end of each edge."),
-    "target_column": ("Target", "The other end of each edge."),
-    "weight_column": ("Weight", "How strong each edge is."),
-}
-ENCODINGS = {
-    "utf-8-sig": "UTF-8",
-    "cp1252": "Western (Windows)",
-    "utf-16": "UTF-16",
-    "gb18030": "Chinese",
-    "shift_jis": "Japanese",
-}
-
-_reading = threading.Lock()  # one upload at a time, which bounds the memory that parsing takes
-
-
-@dataclass
-class Upload:
-    """One set of files, what the visitor has said about them, and what was last found in them."""
-
-    ids: list[str]
-    options: dict[str, Any] = field(default_factory=dict)
-    surveyed: dict[str, Any] | None = None  # the options that `found` and `problem` are for
-    found: Survey | None = None
-    problem: str = ""
+FORMATS = (
+    "Tables, matrices and adjacency lists (CSV, TSV, text, xlsx, Parquet), JSON, GraphML, GEXF, GML, npz, mat, mtx, "
+    "LINQS or Planetoid, loose or in a zip or tgz. Or a saved run file."
+)
 
 
 def show(visitor: Visitor) -> None:
-    uploads = st.file_uploader(
-        "Node and edge tables (CSV, TSV, text, xlsx), LINQS, Planetoid, npz, GraphML, GEXF or GML, loose or in a zip "
-        "or tgz. Or a saved run file.",
+    upload = visitor.upload
+    _uploader(visitor)
+    if upload is None:
+        _examples()
+    elif upload.is_run:
+        _run_file(visitor, upload)
+    else:
+        with st.container():
+            found = upload.found or _read(upload)
+            _outcome(visitor, upload, found)
+        choices.show(upload, found)
+        previews.show(upload, found)
+        if found.graph and found.graph.notes:
+            st.markdown("#### Notes from loading")
+            st.markdown("\n".join(f"- {choices.in_page_terms(note)}" for note in found.graph.notes))
+
+
+def reopen(visitor: Visitor, graph: Graph) -> None:
+    loaded = visitor.uploads[graph]
+    visitor.upload = Upload(loaded.files, loaded.options, replaces=graph)
+    visitor.choices["data"] = "Load your own"
+
+
+def _uploader(visitor: Visitor) -> None:
+    """It hands its files to the visitor and is empty again, so that they outlast this page."""
+    key = f"uploader-{st.session_state.setdefault('uploads', 0)}"
+
+    def add() -> None:
+        st.session_state["uploads"] += 1
+        if files := [File(file.name, file.getvalue()) for file in st.session_state[key]]:
+            upload = visitor.upload or Upload()
+            upload.add(files)
+            visitor.upload = upload
+
+    st.file_uploader(
+        "Add more files" if visitor.upload else FORMATS,
         accept_multiple_files=True,
+        key=key,
+        on_change=guarded(add),
+        label_visibility="collapsed" if visitor.upload else "visible",
         help=f"Up to {limits.MAX_NODES:,} nodes, {limits.MAX_EDGES:,} edges and "
         f"{limits.MAX_UNPACKED_BYTES // limits.MEGABYTE:,} MB unpacked. No other visitor can see your files.",
     )
-    if not uploads:
-        _examples()
-        return
-    ids = [upload.file_id for upload in uploads]
-    if "upload" not in visitor.choices or visitor.choices["upload"].ids != ids:
-        visitor.choices["upload"] = Upload(ids)
-    upload: Upload = visitor.choices["upload"]
-    files = [File(file.name, file.getvalue()) for file in uploads]
-    if any(file.name.lower().endswith(runfile.SUFFIX) for file in files):
-        _open_run(visitor, files)
-        return
-
-    if upload.surveyed != upload.options:
-        with st.spinner("Reading the files…"), _reading:
-            try:
-                upload.found, upload.problem = survey(*files, **upload.options), ""
-            except InputError as error:
-                upload.problem = str(error)
-        upload.surveyed = dict(upload.options)
-    if upload.problem:
-        st.error(in_page_terms(upload.problem))
-    if upload.found:
-        _roles(upload, upload.found)
-        if upload.found.node_columns and not upload.found.roles["label_column"]:
-            st.info("Which column holds the class to predict? Choose it under Label.")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        if upload.problem or "encoding" in upload.options:
-            bound(
-                st.selectbox,
-                "Text encoding",
-                "encoding",
-                upload.options.get("encoding", "utf-8-sig"),
-                lambda name: upload.options.update(encoding=name),
-                options=list(ENCODINGS),
-                format_func=ENCODINGS.get,
-                width=200,
-                help="How the file's letters were saved.",
-            )
-        wanted = st.button(
-            "Load the graph",
-            type="primary",
-            disabled=bool(upload.problem),
-            help="If it fails, your graph and run stay.",
-        )
-    if wanted:
-        _load(visitor, files, upload.options)
-    if upload.found:
-        uses = upload.found.uses
-        st.dataframe({"node column": list(uses)[:500], "used as": list(uses.values())[:500]}, hide_index=True)
-
-
-def in_page_terms(message: str) -> str:
-    """The library names its options; the page names its controls."""
-    controls = {option: title for option, (title, _) in ROLES.items()} | {"ignore_columns": "Leave out of the features"}
-    for option, title in controls.items():
-        message = message.replace(option, f"“{title}”")
-    return plain(message)
 
 
 def _examples() -> None:
@@ -131,68 +87,78 @@ def _examples() -> None:
             downloads.button(path.name, path.name, path.read_bytes, "Edit it in a spreadsheet, and upload it here.")
 
 
-def _roles(upload: Upload, found: Survey) -> None:
-    for place, (option, (title, help)) in zip(st.columns(6), ROLES.items(), strict=True):
-        columns = found.node_columns if option in list(ROLES)[:3] else found.edge_columns
-        optional = option in ("split_column", "weight_column")
-        value = upload.options.get(option, found.roles[option])
-        with place:
-            bound(
-                st.selectbox,
-                title,
-                f"role {option}",
-                value,
-                partial(upload.options.__setitem__, option),
-                options=[""] * optional + list(columns),
-                format_func=lambda name: name or "none",
-                placeholder="none" if optional or not columns else "choose…",
-                disabled=not columns,
-                help=help,
+def _read(upload: Upload) -> Survey:
+    bar = st.progress(0.0, "Waiting for another upload to finish…" if READING.locked() else "Reading")
+    found = upload.read(bar.progress)
+    bar.empty()
+    return found
+
+
+def _outcome(visitor: Visitor, upload: Upload, found: Survey) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+        if graph := found.graph:
+            unlabelled = int((graph.labels < 0).sum())
+            features = (
+                "no features" if graph.feature_names == graph.node_ids else counted(graph.num_features, "feature")
             )
-    bound(
-        st.multiselect,
-        "Leave out of the features",
-        "ignored",
-        upload.options.get("ignore_columns", []),
-        lambda names: upload.options.update(ignore_columns=names),
-        options=found.node_columns,
-        help="Columns that the network should not see.",
-    )
+            st.success(
+                f"**{counted(graph.num_nodes, 'node')}, {counted(graph.num_edges, 'edge')}, {features}, "
+                f"{graph.num_classes:,} {'class' if graph.num_classes == 1 else 'classes'}**"
+                + (f"; {unlabelled:,} with no label" if unlabelled else "")
+            )
+        else:
+            st.error(choices.in_page_terms(found.problem))
+        st.button(
+            "Load the graph",
+            type="primary",
+            disabled=graph is None,
+            on_click=guarded(_load),
+            args=(visitor, upload),
+            help="It takes the place of the graph on screen.",
+        )
+        _start_again(visitor)
 
 
-def _load(visitor: Visitor, files: list[File], options: dict[str, Any]) -> None:
-    bar = st.progress(0.0, "Waiting for another upload to finish…" if _reading.locked() else "Reading")
-    try:
-        with _reading:
-            graph = load(*files, **options, progress=bar.progress)
-    except InputError as error:
-        st.error(in_page_terms(str(error)))
+def _start_again(visitor: Visitor) -> None:
+    st.button("Start again", on_click=setattr, args=(visitor, "upload", None), help="Put these files away.")
+
+
+def _load(visitor: Visitor, upload: Upload) -> None:
+    if visitor.upload is not upload:  # a double click
         return
-    finally:
-        bar.empty()
-    origin = load_expression(*(file.name for file in files), **options)
-    name = files[0].path.stem if graph.name == "Your graph" else graph.name
-    label = options.get("label_column")
-    graph = _named_apart(visitor, graph, f"{name} by {label}" if label else name)
-    visitor.start(replace(visitor.setup, source=graph, rule=SplitRule(), origin=origin))
+    found = upload.read(lambda fraction, stage: None)  # a choice may have arrived together with the click
+    if found.graph is None:
+        return
+    name, label = found.graph.name, upload.options.get("label_column")
+    if name == "Your graph":
+        first = next((file for file in found.files if file.role in ("nodes", "graph")), found.files[0])
+        name = PurePosixPath(first.file).stem
+    others = [own for own in visitor.own if own.source is not upload.replaces]
+    graph = _named_apart(visitor, others, found.graph, f"{name} by {label}" if label else name)
+    origin = load_expression(*(file.name for file in upload.files), **upload.options)
+    visitor.start(replace(visitor.setup, source=graph, rule=SplitRule(), origin=origin), replacing=upload.replaces)
+    visitor.uploads[graph], visitor.upload = Upload(upload.files, upload.options), None
     visitor.choices["data"] = "This graph"
-    st.toast(f"Loaded {plain(graph.name)}. Read any notes at the foot of this page, then go to Train.", duration="long")
-    st.rerun()
 
 
-def _open_run(visitor: Visitor, files: list[File]) -> None:
-    if len(files) > 1:
+def _run_file(visitor: Visitor, upload: Upload) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown(", ".join(f"**{plain(short(file.name, 60))}**" for file in upload.files), width="content")
+        wanted = st.button("Open the run", type="primary", help="It takes the place of the run on screen.")
+        _start_again(visitor)
+    if len(upload.files) > 1:
         raise InputError("A run file holds its own graph. Upload it alone.")
-    if st.button("Open the run", type="primary", help="It takes the place of the run on screen."):
-        with st.spinner("Opening the run…"), _reading:
-            run = runfile.load_run(files[0])
-        run = replace(run, task=replace(run.task, graph=_named_apart(visitor, run.graph, run.graph.name)))
-        visitor.start(Setup(run.graph, run.config, origin=load_expression(files[0].name)), run)
+    if wanted:
+        with st.spinner("Opening the run…"), READING:
+            run = runfile.load_run(upload.files[0])
+        run = replace(run, task=replace(run.task, graph=_named_apart(visitor, visitor.own, run.graph, run.graph.name)))
+        visitor.start(Setup(run.graph, run.config, origin=load_expression(upload.files[0].name)), run)
+        visitor.upload = None
         open_page("train")
 
 
-def _named_apart(visitor: Visitor, graph: Graph, name: str) -> Graph:
+def _named_apart(visitor: Visitor, own: list[Setup], graph: Graph, name: str) -> Graph:
     """So that the sidebar and the Compare page can tell it from every other graph."""
-    taken = {setup.values()["graph"] for setup in (*visitor.own, *(kept.setup for kept in visitor.kept))}
+    taken = {setup.values()["graph"] for setup in (*own, *(kept.setup for kept in visitor.kept))}
     names = (f"{name} ({number})" if number > 1 else name for number in count(1))
     return replace(graph, name=next(name for name in names if name not in taken and name.lower() not in BUILT_IN))

@@ -12,26 +12,29 @@ from .. import limits
 from ..assemble import Parts
 from ..edges import Edges
 from ..features import Features
-from ..files import File
+from ..files import Source
 from ..labels import Classes
-from ..messages import quoted, reading
+from ..messages import quoted
+from ..options import Options
 
 
-def read_linqs(content: File, cites: File, encoding: str | None = None) -> Parts:
+def read_linqs(content: Source, cites: Source, options: Options) -> Parts:
     node_ids, labels, columns, values = [], [], [], []
     width, stored = None, 0
-    for place, line in _lines(content, encoding, limits.MAX_NODES):
+    for place, line in _lines(content, options, limits.MAX_NODES):
         separator = _separator(line)
         node_id, _, rest = line.partition(separator)
         middle, _, label = rest.rpartition(separator)
-        with reading(place, "an id, numbers and a class"):
+        try:
             row = _numbers(middle, separator)
+        except ValueError:
+            raise InputError(f"{place} should hold an id, numbers and a class, and reads {quoted(line)}.") from None
         width = len(row) if width is None else width
         if len(row) != width:
             raise InputError(f"{place} has {len(row):,} feature values, and the first node has {width:,}.")
         node_ids.append(node_id.strip())
         labels.append(label.strip())
-        columns.append(np.flatnonzero(row))
+        columns.append(np.flatnonzero(row).astype(np.int32))
         values.append(row[columns[-1]])
         stored += len(values[-1])
         limits.check_count(content.name, stored, limits.MAX_FEATURE_VALUES, "feature values")
@@ -42,15 +45,15 @@ def read_linqs(content: File, cites: File, encoding: str | None = None) -> Parts
         (np.concatenate(values), np.concatenate(columns), indptr), (len(node_ids), width), dtype=np.float64
     )
     features = Features(matrix, [f"word {index}" for index in range(width)])
-    return Parts(content.path.stem, _citations(cites, encoding), Classes.from_text(labels), node_ids, features)
+    return Parts(content.path.stem, _citations(cites, options), Classes.from_text(labels), node_ids, features)
 
 
-def _lines(file: File, encoding: str | None, limit: int) -> Iterator[tuple[str, str]]:
-    text = file.text(encoding)
-    limits.check_count(file.name, text.count("\n"), limit, "lines")
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip() and not line.startswith("#"):
-            yield f"Line {number} of {file.name}", line.strip(" ")
+def _lines(file: Source, options: Options, limit: int) -> Iterator[tuple[str, str]]:
+    file.count(b"\n", limit, "lines")
+    with file.text(options.of("encoding", file.name)) as text:
+        for number, line in enumerate(text, 1):
+            if line.strip() and not line.startswith("#"):
+                yield f"Line {number} of {file.name}", line.strip(" \n")
 
 
 def _separator(line: str) -> str:
@@ -66,12 +69,14 @@ def _numbers(text: str, separator: str) -> np.ndarray:
     return np.array(text.replace(separator, " ").replace(",", ".").split(), np.float64)
 
 
-def _citations(file: File, encoding: str | None) -> Edges:
-    position: dict[str, int] = {}
-    ends = []
-    for place, line in _lines(file, encoding, limits.MAX_EDGE_ROWS):
-        pair = [cell.strip() for cell in line.split(_separator(line.strip())) if cell.strip()]
-        if len(pair) != 2:
-            raise InputError(f"{place} should hold two ids, and reads {quoted(line)}.")
-        ends += [position.setdefault(node_id, len(position)) for node_id in pair]
-    return Edges(np.array(ends, np.int32).reshape(-1, 2).T, list(position))
+def _citations(file: Source, options: Options) -> Edges:
+    def pairs() -> Iterator[list[str]]:
+        for place, line in _lines(file, options, limits.MAX_EDGE_ROWS):
+            pair = [cell.strip() for cell in line.split(_separator(line.strip())) if cell.strip()]
+            if len(pair) != 2:
+                raise InputError(f"{place} should hold two ids, and reads {quoted(line)}.")
+            yield pair
+
+    if not (edges := Edges.from_pairs(pairs())).listed:
+        raise InputError(f"{file.name} is empty.")
+    return edges

@@ -14,9 +14,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ...errors import InputError
-from ..files import File
+from ..files import Source
 from ..matrices import checked_csr
-from ..messages import quoted, reading
+from ..messages import Damaged, quoted, reading
 
 _ALLOWED = {
     "numpy": {"ndarray", "dtype", "matrix", "_reconstruct", "_frombuffer", "scalar"},
@@ -69,13 +69,13 @@ class _Unpickler(pickle._Unpickler):  # the C version allocates whatever a file 
 
     def find_class(self, module: str, name: str) -> type[_Record]:
         if name not in _ALLOWED.get(module.partition(".")[0], ()):
-            raise pickle.UnpicklingError(f"it asks for {quoted(f'{module}.{name}')}, which is not allowed")
+            raise Damaged(f"it asks for {quoted(f'{module}.{name}')}, which is not allowed")
         return type(name, (_Record,), {"kind": name})
 
 
-def read_pickle(file: File) -> Any:
+def read_pickle(file: Source) -> Any:
     with reading(file.name, "a Planetoid pickle"):
-        return build(_Unpickler(io.BytesIO(file.data), encoding="latin1").load(), file.name)
+        return build(_Unpickler(io.BytesIO(file.read()), encoding="latin1").load(), file.name)
 
 
 def build(record: Any, name: str) -> Any:
@@ -108,7 +108,7 @@ def build_int(record: Any, name: str) -> int:
 def _array(data: Any, dtype: _Record) -> np.ndarray:
     code, byte_order = dtype.args[0], dtype.state[1]
     if code not in ("b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"):
-        raise pickle.UnpicklingError("it holds an array of something other than numbers")
+        raise Damaged("it holds an array of something other than numbers")
     if isinstance(data, _Record):  # bytes, as Python 3 writes them for Python 2
         data = data.args[0] if data.args else b""
     return np.frombuffer(data.encode("latin1") if isinstance(data, str) else data, byte_order + code)

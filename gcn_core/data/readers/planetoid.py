@@ -16,7 +16,7 @@ from .. import limits
 from ..assemble import Parts
 from ..edges import Edges
 from ..features import Features
-from ..files import File
+from ..files import Source
 from ..graph import UNLABELLED, Split
 from ..labels import Classes
 from ..matrices import as_csr, row_numbers
@@ -27,13 +27,13 @@ PIECES = ("allx", "ally", "tx", "ty", "y", "graph", "test.index")  # x only repe
 _VALIDATION_NODES = 500
 
 
-def read_planetoid(name: str, files: Mapping[str, File]) -> Parts:
+def read_planetoid(name: str, files: Mapping[str, Source]) -> Parts:
     if missing := [f"ind.{name}.{piece}" for piece in PIECES if piece not in files]:
         raise InputError(f"The Planetoid files are incomplete. Add {', '.join(missing)}.")
     allx, tx = (as_csr(read_pickle(files[piece]), files[piece].name) for piece in ("allx", "tx"))
     ally, ty, y = (_one_hot(files[piece]) for piece in ("ally", "ty", "y"))
     with reading(files["test.index"].name, "a list of node numbers"):
-        test = np.array([int(row) for row in files["test.index"].text().split()], np.int64)
+        test = np.array([int(row) for row in files["test.index"].read().split()], np.int64)
     if not (len(y) <= len(ally) == allx.shape[0] and len(test) == len(ty) == tx.shape[0]):
         raise InputError(f"The ind.{name} files disagree on the number of nodes. Check that they belong together.")
 
@@ -51,14 +51,14 @@ def read_planetoid(name: str, files: Mapping[str, File]) -> Parts:
 
     return Parts(
         name=name,
-        edges=_edges(files["graph"]),
+        edges=_edges(files["graph"], num_nodes),
         classes=Classes(labels, classes.names),
         features=Features(matrix, [f"word {index}" for index in range(matrix.shape[1])]),
         split=Split(np.arange(len(y)), np.arange(len(y), min(len(y) + _VALIDATION_NODES, len(ally))), test),
     )
 
 
-def _one_hot(file: File) -> np.ndarray:
+def _one_hot(file: Source) -> np.ndarray:
     labels = read_pickle(file)
     if not isinstance(labels, np.ndarray) or labels.ndim != 2 or labels.shape[1] < 2:
         raise InputError(f"{file.name} should hold a one-hot array with a row a node.")
@@ -66,11 +66,11 @@ def _one_hot(file: File) -> np.ndarray:
     return labels
 
 
-def _edges(file: File) -> Edges:
+def _edges(file: Source, num_nodes: int) -> Edges:
     neighbours = read_pickle(file)
     with reading(file.name, "a dictionary of each node's neighbours"):
         degrees = [len(targets) for targets in neighbours.values()]
         limits.check_count(file.name, sum(degrees), limits.MAX_EDGE_ROWS, "listed edges")
         sources = np.array([build_int(node, file.name) for node in neighbours], np.int64)
         targets = np.fromiter((build_int(node, file.name) for row in neighbours.values() for node in row), np.int64)
-    return Edges(np.stack([np.repeat(sources, degrees), targets]))
+    return Edges.from_ends(np.stack([np.repeat(sources, degrees), targets]), num_nodes)

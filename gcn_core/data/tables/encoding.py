@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from ...errors import InputError
@@ -14,151 +17,227 @@ from ..features import Features
 from ..graph import UNLABELLED
 from ..labels import Classes
 from ..messages import counted, listed, quoted
+from ..options import Survey
 from ..scaling import Kind, choose_scalings
 from . import names
+from .leaks import drawing_columns, follows_from_label
 from .roles import holds_split
-from .table import Cells, Table, is_among, matches
-from .values import MISSING, NO, YES, read_categories, read_dates, read_numbers
+from .table import Table, is_among, matches
+from .values import MISSING, NO, YES, read_categories, read_dates, read_numbers, refuse_dynamic
+from .vectors import holds_vectors, read_vectors
+from .words import length_in_words, word_counts
 
 MAX_CATEGORIES = 1_000
-MAX_WORDS = 5_000
 
-_NUMBER, _DATE, _TEXT = "number", "date", "text, word counts"
-_ID_LIKE = "left out: looks like an id"
+_ID_LIKE = "looks like an id"
+_USES = {
+    "yes or no": "yes or no, as 1 or 0",
+    "category": "category, one-hot",
+    "text": "text, word counts",
+    "word count": "word count",
+}
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Block:
-    """The features that one column gives."""
+    """The features that one column gives, or why it gives none."""
 
-    use: str
-    matrix: sp.csc_matrix | None = None
+    type: str = ""
+    matrix: sp.spmatrix | None = None
     names: list[str] = field(default_factory=list)
+    kind: Kind = Kind.UNKNOWN
+    left_out: str = ""
 
 
-@dataclass(frozen=True)
-class Encoded:
-    features: Features | None
-    uses: dict[str, str]
-    doubts: list[str]  # values that can be read in two ways
-
-
-def encode(table: Table, columns: list[str], classes: Classes | None, notes: list[str]) -> Encoded:
-    blocks, doubts, stored = {}, [], 0
-    for column in columns:
+def encode(
+    table: Table,
+    types: Mapping[str, str | None],
+    matrices: Mapping[str, sp.csr_matrix],
+    classes: Classes | None,
+    drawn: bool,
+    account: Survey,
+    notes: list[str],
+) -> Features | None:
+    """`types` has the columns to use, each with its type if the user chose one."""
+    blocks, doubts, stored, drawing = {}, [], 0, drawing_columns(table, drawn)
+    for name, chosen in types.items():
+        column = _Column(table, name, chosen, notes)
         try:
-            blocks[column] = block = _encode_column(table, column, classes, notes)
+            reason = (
+                ""
+                if chosen
+                else "for drawing, which may show the class"
+                if name in drawing
+                else column.obstacle(classes)
+            )
+            blocks[name] = block = _Block(left_out=reason) if reason else column.block()
         except InputError as error:
-            blocks[column] = block = _Block("unclear: its values can be read in two ways")
-            doubts.append(str(error))
+            account.uses[name] = "cannot be read"
+            doubts.append(error)
+            continue
         stored += 0 if block.matrix is None else block.matrix.nnz
-        limits.check_count(table.name, stored, limits.MAX_FEATURE_VALUES, "feature values")
-    uses = {column: block.use for column, block in blocks.items()}
-    used = {column: block for column, block in blocks.items() if block.matrix is not None}
-    for reason in dict.fromkeys(use for use in uses.values() if use.startswith("left out")):
-        dropped = listed(column for column in uses if uses[column] == reason)
-        notes.append(f"Kept out of the features ({reason.removeprefix('left out: ')}): {dropped}.")
-    if not used:
-        return Encoded(None, uses, doubts)
+        limits.check_count(table.name, stored, limits.MAX_FEATURE_VALUES, "or more feature values")
+    for reason in dict.fromkeys(block.left_out for block in blocks.values() if block.left_out):
+        dropped = [name for name, block in blocks.items() if block.left_out == reason]
+        account.uses |= dict.fromkeys(dropped, f"left out: {reason}")
+        notes.append(f"Kept out of the features ({reason}): {listed(dropped)}.")
+    used = {name: block for name, block in blocks.items() if not block.left_out}
+    whole = [
+        _Block("", matrix, [f"{name} {index}" for index in range(matrix.shape[1])]) for name, matrix in matrices.items()
+    ]
+    features = _combined([*used.values(), *whole])
+    _describe(used, features, account)
+    if doubts:
+        raise doubts[0]
+    return features
 
-    matrix = sp.hstack([block.matrix for block in used.values()], format="csc", dtype=np.float64).tocsr()
-    owners = [column for column, block in used.items() for _ in block.names]
-    kinds = np.array([uses[column] for column in owners])
-    numeric = np.isin(kinds, (_NUMBER, _DATE))
-    scalings = choose_scalings(
-        matrix, np.where(kinds == _TEXT, Kind.WORD, np.where(numeric, Kind.UNKNOWN, Kind.MEASUREMENT))
-    )
-    scaling = scalings["length"]
-    for index in np.flatnonzero(numeric):
-        if scaling.by_row[index]:
-            uses[owners[index]] = "count, scaled by row"
+
+def _combined(blocks: list[_Block]) -> Features | None:
+    if not blocks:
+        return None
+    parts: list[Any] = [block.matrix for block in blocks]
+    for block in blocks:
+        block.matrix = None  # so that each copy is freed as the next is made
+    matrix = parts.pop() if len(parts) == 1 else sp.hstack([part.tocsc() for part in parts], "csc")
+    parts.clear()
+    matrix = sp.csr_matrix(matrix, dtype=np.result_type(matrix.dtype, np.float32))
+    # Numbers are judged together, as only the company they keep tells words from measurements.
+    kinds = np.repeat([block.kind for block in blocks], [len(block.names) for block in blocks])
+    return Features(matrix, [name for block in blocks for name in block.names], choose_scalings(matrix, kinds))
+
+
+def _describe(blocks: dict[str, _Block], features: Features | None, account: Survey) -> None:
+    start = 0
+    for name, block in blocks.items():
+        assert features and features.scalings
+        scaling, own = features.scalings["length"], slice(start, start := start + len(block.names))
+        account.types[name] = "word count" if block.type == "number" and scaling.by_row[own].all() else block.type
+        if block.type in ("vector", "indices"):
+            account.uses[name] = f"{block.type}, {counted(len(block.names), 'feature')}"
+        elif scaling.compressed[own].any():
+            account.uses[name] = f"{block.type}, outliers drawn in"
         else:
-            changed = scaling.centre[index] != 0 or scaling.spread[index] != 1
-            uses[owners[index]] += ", standardised" if changed else ", as it is"
-    return Encoded(Features(matrix, [name for block in used.values() for name in block.names], scalings), uses, doubts)
+            changed = scaling.centre[own].any() or (scaling.spread[own] != 1).any()
+            account.uses[name] = _USES.get(
+                account.types[name], f"{block.type}, {'standardised' if changed else 'as it is'}"
+            )
 
 
-def _encode_column(table: Table, column: str, classes: Classes | None, notes: list[str]) -> _Block:
-    cells = table.columns[column]
-    given = ~is_among(cells, MISSING)
-    if not given.any():
-        return _Block("left out: empty")
-    if holds_split(cells) or names.plain(column) in names.SPLIT.union(*names.MASKS):
-        return _Block("left out: a split")
-    if classes is not None and _repeats_label(cells, given, classes):
-        return _Block("left out: repeats the label")
-    variety = len(cells.filter(given).unique())
-    unique = variety == given.sum() > 1
-    if names.sounds_like_id(column) and variety > given.sum() / 2:
-        return _Block(_ID_LIKE)
-    if variety <= 8 and is_among(cells, YES | NO)[given].all():
-        return _single("yes or no, as 1 or 0", column, np.where(given, is_among(cells, YES), np.nan))
+class _Column:
+    """Each way of reading it gives None if the column is not of that type, unless the user chose the type."""
 
-    if not names.sounds_like_id(column):  # the number of a department is no quantity
-        numbers = read_numbers(table, column)
-        stray = np.flatnonzero(given & np.isnan(numbers))
-        if stray.size == 0 or (stray.size <= given.sum() / 4 and variety > min(10, given.sum() / 2)):
-            if unique and _is_serial(numbers):
-                return _Block(_ID_LIKE)
-            if stray.size:
-                notes.append(
-                    f"{table.place(stray[0])} has {quoted(cells[stray[0]])} among the numbers under "
-                    f"{quoted(column)}. Took {counted(stray.size, 'such cell')} as missing."
+    def __init__(self, table: Table, name: str, chosen: str | None, notes: list[str]) -> None:
+        self.table, self.name, self.chosen, self.notes = table, name, chosen, notes
+        self.cells = table.columns[name]
+        self.given = ~is_among(self.cells, MISSING)
+        self.count = int(self.given.sum())
+        self.sample = self.cells.take(np.flatnonzero(self.given)[:500])
+
+    @cached_property
+    def variety(self) -> int:
+        return len(self.cells.filter(self.given).unique())
+
+    def obstacle(self, classes: Classes | None) -> str:
+        if holds_split(self.cells) or names.plain(self.name) in names.SPLIT.union(*names.MASKS):
+            return "a split"
+        if self.count and classes is not None and follows_from_label(self.name, self.cells, classes):
+            return "repeats the label"
+        return ""
+
+    def block(self) -> _Block:
+        if not self.count:
+            return _Block(left_out="empty")
+        refuse_dynamic(self.table, self.name)
+        ways = {
+            "yes or no": self._yes_or_no,
+            "number": self._numbers,
+            "vector": self._vectors,
+            "date": self._dates,
+            "text": self._text,
+            "category": self._categories,
+        }
+        if self.chosen:
+            block = ways[{"word count": "number", "indices": "vector"}.get(self.chosen, self.chosen)]()
+            if block is None:
+                raise InputError(
+                    f"{quoted(self.name)} of {self.table.name} cannot be read as the type {self.chosen}: it holds "
+                    f"values such as {listed(self.sample.unique().to_pylist(), 3)}."
                 )
-            return _single(_NUMBER, column, numbers)
-        if (days := read_dates(table, column)) is not None:
-            return _single(_DATE, f"{column} (days since 1970)", days)
+            return block
+        if names.sounds_like_id(self.name) and self.variety > self.count / 2:
+            return _Block(left_out=_ID_LIKE)
+        return next(block for way in ways.values() if (block := way()))
 
-    sample = cells.filter(given)[:500]
-    words = np.mean([len(re.split(r"[\s,;|]+", text)) for text in sample.to_pylist()])
-    if words >= 4 or (words >= 1.5 and variety > min(given.sum() / 2, MAX_CATEGORIES)):
-        return _word_counts(column, cells)
-    if unique or variety > MAX_CATEGORIES or matches(sample, r"https?://\S+|\S+@\S+").all():
-        return _Block(_ID_LIKE)
-    return _one_hot(column, read_categories(table, column, notes), notes)
+    def _single(self, type: str, values: np.ndarray, kind: Kind, suffix: str = "") -> _Block:
+        rows = np.flatnonzero(values).astype(np.int32)
+        matrix = sp.csc_matrix((values[rows], rows, [0, len(rows)]), (len(values), 1))
+        return _Block(type, matrix, [self.name + suffix], kind)
 
+    def _yes_or_no(self) -> _Block | None:
+        yes, no = (YES | {"1", "y"}, NO | {"0", "n"}) if self.chosen else (YES, NO)
+        if not (is_among(self.sample, yes | no).all() and is_among(self.cells, yes | no)[self.given].all()):
+            return None
+        return self._single("yes or no", np.where(self.given, is_among(self.cells, yes), np.nan), Kind.MEASUREMENT)
 
-def _repeats_label(cells: Cells, given: np.ndarray, classes: Classes) -> bool:
-    """Whether the column is the label under other names. In a handful of nodes that happens by chance."""
-    labelled = classes.labels != UNLABELLED
-    if not 2 <= len(classes.names) <= labelled.sum() / 2 or not given[labelled].all():
-        return False
-    cells = cells.filter(labelled)
-    if len(cells[: 2 * len(classes.names)].unique()) > len(classes.names):
-        return False
-    encoded = cells.dictionary_encode()
-    if len(encoded.dictionary) != len(classes.names):
-        return False
-    pairs = encoded.indices.to_numpy().astype(np.int64) * len(classes.names) + classes.labels[labelled]
-    return len(np.unique(pairs)) == len(classes.names)
+    def _numbers(self) -> _Block | None:
+        # The number of a department is no quantity.
+        if not self.chosen and (names.sounds_like_id(self.name) or pc.mean(pc.utf8_length(self.sample)).as_py() > 40):
+            return None
+        numbers = read_numbers(self.table, self.name)
+        stray = np.flatnonzero(self.given & np.isnan(numbers))
+        if self.chosen:
+            if stray.size == self.count or (self.chosen == "word count" and (numbers < 0).any()):
+                return None
+        elif stray.size and (
+            stray.size > self.count / 4 or self.variety <= min(10, self.count / 2) or holds_vectors(self.sample)
+        ):
+            return None
+        elif len(numbers) >= 20 and numbers.min() in (0, 1) and (np.diff(np.sort(numbers)) == 1).all():
+            return _Block(left_out=_ID_LIKE)  # 0, 1, 2, … in any order, and too long a run to be chance
+        if stray.size:
+            self.notes.append(
+                f"{self.table.place(stray[0])} has {quoted(self.cells[stray[0]])} among the numbers under "
+                f"{quoted(self.name)}. Took {counted(stray.size, 'such cell')} as missing."
+            )
+        kinds = {None: Kind.UNKNOWN, "number": Kind.MEASUREMENT, "word count": Kind.WORD}
+        return self._single("number", numbers, kinds[self.chosen])
 
+    def _vectors(self) -> _Block | None:
+        return (
+            _Block(*read_vectors(self.table, self.name, self.given, self.chosen))
+            if self.chosen or holds_vectors(self.sample)
+            else None
+        )
 
-def _is_serial(numbers: np.ndarray) -> bool:
-    """0, 1, 2, … or 1, 2, 3, … in any order, and too long a run to be chance."""
-    return len(numbers) >= 20 and numbers.min() in (0, 1) and bool((np.diff(np.sort(numbers)) == 1).all())
+    def _dates(self) -> _Block | None:
+        days = read_dates(self.table, self.name)
+        return None if days is None else self._single("date", days, Kind.MEASUREMENT, " (days since 1970)")
 
+    def _text(self) -> _Block | None:
+        length = np.mean([length_in_words(text) for text in self.sample.to_pylist()])
+        if not (self.chosen or length >= 4 or (length >= 1.5 and self.variety > min(self.count / 2, MAX_CATEGORIES))):
+            return None
+        if (found := word_counts(self.cells)) is None:
+            return _Block(left_out="text with no shared words")
+        return _Block("text", found[0], [f"{self.name}: {word}" for word in found[1]], Kind.WORD)
 
-def _single(use: str, name: str, values: np.ndarray) -> _Block:
-    rows = np.flatnonzero(values)
-    return _Block(use, sp.csc_matrix((values[rows], rows, [0, len(rows)]), (len(values), 1)), [name])
-
-
-def _one_hot(column: str, categories: Classes, notes: list[str]) -> _Block:
-    rows = np.flatnonzero(categories.labels != UNLABELLED)
-    shape = (len(categories.labels), len(categories.names))
-    if missing := shape[0] - len(rows):
-        notes.append(f"Filled {counted(missing, 'missing value')} in {quoted(column)} with 0 for every category.")
-    matrix = sp.csc_matrix((np.ones(len(rows)), (rows, categories.labels[rows])), shape)
-    return _Block("category, one-hot", matrix, [f"{column} = {name}" for name in categories.names])
-
-
-def _word_counts(column: str, cells: Cells) -> _Block:
-    from sklearn.feature_extraction.text import CountVectorizer  # slow to import, and seldom needed
-
-    # A word that only one node uses says nothing about another, but a small table needs every word it has.
-    vectorizer = CountVectorizer(min_df=2 if len(cells) >= 100 else 1, max_features=MAX_WORDS)
-    try:
-        counts = vectorizer.fit_transform(cells.to_pylist())
-    except ValueError:
-        return _Block("left out: text with no shared words")
-    return _Block(_TEXT, counts.tocsc(), [f"{column}: {word}" for word in vectorizer.get_feature_names_out()])
+    def _categories(self) -> _Block:
+        if self.chosen:
+            limits.check_count(quoted(self.name), self.variety, limits.MAX_COLUMNS, "categories")
+        elif (
+            self.variety > (0.75 * self.count if self.count >= 8 else max(self.count - 1, 1))
+            or (self.variety > self.count / 2 and names.plain(self.name) in ("label", "caption"))
+            or matches(self.sample, r"https?://\S+|\S+@\S+").all()
+        ):
+            return _Block(left_out=_ID_LIKE)
+        elif self.variety > MAX_CATEGORIES:
+            return _Block(left_out=f"more than {MAX_CATEGORIES:,} categories")
+        categories = read_categories(self.table, self.name, self.notes)
+        rows = np.flatnonzero(categories.labels != UNLABELLED)
+        shape = (len(categories.labels), len(categories.names))
+        if missing := shape[0] - len(rows):
+            self.notes.append(
+                f"Filled {counted(missing, 'missing value')} in {quoted(self.name)} with 0 for every category."
+            )
+        matrix = sp.csc_matrix((np.ones(len(rows)), (rows, categories.labels[rows])), shape)
+        return _Block("category", matrix, [f"{self.name} = {name}" for name in categories.names], Kind.MEASUREMENT)

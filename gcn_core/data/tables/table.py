@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import reduce
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -23,22 +23,18 @@ class Table:
     numbers: np.ndarray  # what each row is called in its source
     row_word: str = "Row"
     separator: str = ""
-    notes: tuple[str, ...] = ()
     has_header: bool = True
-
-    @classmethod
-    def grid(cls, name: str, columns: Iterable[Cells], row_word: str = "Row", separator: str = "") -> Table:
-        """Cells as they stand in a file, less the empty rows and columns. The header is not yet known."""
-        columns = [cells for cells in columns if pc.any(pc.not_equal(cells, "")).as_py()]
-        filled = reduce(np.logical_or, map(is_filled, columns), np.zeros(len(columns[0]) if columns else 0, bool))
-        named = {f"column {number}": cells for number, cells in enumerate(columns, 1)}
-        return cls(name, named, np.arange(len(filled)) + 1, row_word, separator, has_header=False).keep(filled)
+    decimal_marks: frozenset[str] = frozenset()  # that earlier rows of its file have shown
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def row(self, index: int) -> list[str]:
         return [cells[index].as_py() for cells in self.columns.values()]
+
+    def first(self, count: int) -> Table:
+        columns = {name: cells[:count] for name, cells in self.columns.items()}
+        return replace(self, columns=columns, numbers=self.numbers[:count])
 
     def keep(self, rows: np.ndarray) -> Table:
         if rows.all():
@@ -47,19 +43,52 @@ class Table:
         columns = {name: cells.filter(mask) for name, cells in self.columns.items()}
         return replace(self, columns=columns, numbers=self.numbers[rows])
 
-    def noting(self, note: str) -> Table:
-        return replace(self, notes=(*self.notes, note))
+    def renamed(self, names: dict[str, str]) -> Table:
+        return replace(self, columns={names.get(name, name): cells for name, cells in self.columns.items()})
 
     def place(self, index: int) -> str:
         return f"{self.row_word} {self.numbers[index]} of {self.name}"
 
 
-def cells_of(values: Iterable[object]) -> Cells:
+def stacked(tables: Iterable[Table]) -> Table:
+    """One below another. A column that a table lacks is empty there."""
+    parts = [replace(table, columns=dict(table.columns)) for table in tables]
+    columns = {}
+    for name in dict.fromkeys(name for part in parts for name in part.columns):
+        # Each column's pieces are let go as soon as they are joined.
+        cells = [part.columns.pop(name) if name in part.columns else pa.repeat("", len(part)) for part in parts]
+        columns[name] = pa.concat_arrays(cells)
+    return replace(parts[0], columns=columns, numbers=np.concatenate([part.numbers for part in parts]))
+
+
+def cells_of(values: Any) -> Cells:
+    """From an Arrow or NumPy array, or any values. A vector is written as 1, 2, 3."""
+    if isinstance(values, pa.Array):
+        return _from_arrow(values)
     if isinstance(values, np.ndarray) and values.dtype.kind in "iuf":
         whole = values.dtype.kind == "f" and ((values == np.round(values)) & (np.abs(values) < 2.0**63)).all()
-        numbers = pa.array(values.astype(np.int64) if whole else values, from_pandas=True)
-        return numbers.cast(pa.large_string()).fill_null("")
-    return pa.array([as_text(value) for value in values], pa.large_string())
+        return pa.array(values.astype(np.int64) if whole else values, from_pandas=True).cast(pa.string()).fill_null("")
+    values = [value.detach().numpy() if hasattr(value, "detach") else value for value in values]
+    if any(isinstance(value, np.ndarray | list | tuple) for value in values):
+        vectors = [value if value is None or isinstance(value, list) else np.ravel(value) for value in values]
+        with suppress(pa.ArrowException):  # elements of one type are written far faster
+            return _from_arrow(pa.array(vectors))
+        values = [", ".join(map(as_text, vector if vector is not None else ())) for vector in vectors]
+    return pa.array([as_text(value) for value in values], pa.string())
+
+
+def _from_arrow(values: pa.Array) -> Cells:
+    kind = values.type
+    if pa.types.is_dictionary(kind):
+        return _from_arrow(values.dictionary).take(values.indices).fill_null("")
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        offsets = np.append(0, np.cumsum(pc.list_value_length(values).fill_null(0))).astype(np.int32)
+        return pc.binary_join(pa.ListArray.from_arrays(offsets, _from_arrow(values.flatten())), ", ")
+    if pa.types.is_floating(kind):
+        return cells_of(values.to_numpy(zero_copy_only=False))
+    if pa.types.is_integer(kind) or pa.types.is_string(kind) or pa.types.is_large_string(kind):
+        return pc.utf8_trim_whitespace(values.cast(pa.string())).fill_null("")
+    return cells_of(values.to_pylist())
 
 
 def flags(booleans: pa.Array) -> np.ndarray:
@@ -72,7 +101,7 @@ def is_filled(cells: Cells) -> np.ndarray:
 
 def is_among(cells: Cells, values: Iterable[str]) -> np.ndarray:
     """Whatever the letter case of the cells."""
-    return flags(pc.is_in(pc.utf8_lower(cells), pa.array(list(values), pa.large_string())))
+    return flags(pc.is_in(pc.utf8_lower(cells), pa.array(list(values), pa.string())))
 
 
 def matches(cells: Cells, pattern: str) -> np.ndarray:
@@ -87,3 +116,14 @@ def distinct(cells: Cells) -> tuple[np.ndarray, list[str]]:
 
 def all_differ(cells: Cells) -> bool:
     return all(len(part.unique()) == len(part) for part in (cells[:200], cells))
+
+
+def share_among(cells: Cells, ids: Cells) -> float:
+    return pc.mean(pc.is_in(cells, ids)).as_py() or 0.0
+
+
+def has_fractions(cells: Cells) -> bool:
+    """Whether it is a column of numbers that are not all whole, and so holds neither ids nor codes."""
+    top = cells[:200]
+    fractional = matches(top, r"[-+]?\d*[.,]\d*[1-9]\d*|[-+]?[\d.]+[eE]-\d+")
+    return bool(fractional.any() and matches(top, r"[-+\d.,eE]*|(?i:nan?)").all())

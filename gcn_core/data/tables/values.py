@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 import warnings
 
 import numpy as np
@@ -13,12 +12,12 @@ import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
 from ...errors import InputError
-from ..labels import Classes
+from ..labels import Classes, plain_spelling
 from ..messages import listed, quoted
 from .table import Cells, Table, distinct, is_among, matches
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "–", "—", "."}
-YES, NO = {"true", "yes"}, {"false", "no"}
+YES, NO = {"true", "yes", "是"}, {"false", "no", "否"}
 
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 PLAIN_NUMBER = rf"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+){_EXPONENT}"
@@ -32,7 +31,9 @@ def read_numbers(table: Table, column: str) -> np.ndarray:
     """float64, with NaN for each cell that is not a number."""
     cells = table.columns[column]
     top = cells[:200]
-    if not (matches(top, r".*\..*").any() and matches(top, r"(?:-?[1-9]\d{0,2}(?:\.\d{3})*|0)?").all()):
+    if table.decimal_marks != {","} and not (
+        matches(top, r".*\..*").any() and matches(top, r"(?:-?[1-9]\d{0,2}(?:\.\d{3})*|0)?").all()
+    ):
         # No point here could be a thousands separator, so most columns need only a cast.
         try:
             return pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
@@ -71,10 +72,15 @@ def _cast(cells: Cells, pattern: str, rewritten: Cells) -> np.ndarray:
     return pc.if_else(valid, rewritten, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
+def shown_marks(table: Table) -> frozenset[str]:
+    """The decimal marks that the first rows leave no doubt of."""
+    top = pa.concat_arrays([cells[:200] for cells in list(table.columns.values())[:200]])
+    return frozenset(mark for mark in ".," if matches(top, rf"-?(?:0[{mark}]\d+|\d+[{mark}](?:\d\d?|\d{{4,}}))").any())
+
+
 def _decimal_marks(table: Table, doubtful: Cells) -> set[str]:
     """What the other columns show the decimal mark to be. Failing that, a point, if that is likelier."""
-    top = pa.concat_arrays([cells[:200] for cells in list(table.columns.values())[:200]])
-    shown = {mark for mark in ".," if matches(top, rf"-?(?:0[{mark}]\d+|\d+[{mark}](?:\d\d?|\d{{4,}}))").any()}
+    shown = set(table.decimal_marks or shown_marks(table))
     commas_likely = table.separator == ";" or (table.separator not in (",", "") and matches(doubtful, ".*,.*").any())
     return shown or (set() if commas_likely else {"."})
 
@@ -113,16 +119,19 @@ def read_dates(table: Table, column: str) -> np.ndarray | None:
     return days
 
 
-def _spelt_plainly(value: str) -> str:
-    if len(value) <= 2:
-        return value  # CO is not Co
-    return " ".join(unicodedata.normalize("NFKC", value).casefold().split()).removesuffix(".")
+def refuse_dynamic(table: Table, column: str) -> None:
+    """Gephi writes a value that changes over time as <[2000, 2005, 3.5]>."""
+    if pc.any(pc.starts_with(table.columns[column], "<[")).as_py():
+        raise InputError(
+            f"{quoted(column)} of {table.name} changes over time, and dynamic attributes are not supported. "
+            "Export one moment of the graph, or name the column in ignore_columns."
+        )
 
 
 def read_categories(table: Table, column: str, notes: list[str]) -> Classes:
     """Physics and physics are one category, under its commonest spelling, and so are 1 and 1.0, but not 1,000."""
     codes, values = distinct(pc.replace_substring_regex(table.columns[column], r"^(-?\d+)[.,](00?|0{4,})$", r"\1"))
-    keys = [_spelt_plainly(value) for value in values]
+    keys = [plain_spelling(value) for value in values]
     spelling: dict[str, str] = {}
     for index in np.argsort(-np.bincount(codes), kind="stable"):
         spelling.setdefault(keys[index], values[index])

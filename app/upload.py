@@ -1,0 +1,75 @@
+"""A visitor's files, what they have said about them, and what was found in them."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from gcn_core import runfile
+from gcn_core.data import File, Survey, limits, survey
+from gcn_core.data.graph import Graph
+from gcn_core.data.options import EDGE_ROLES, FILE_OPTIONS, NODE_ROLES
+from gcn_core.errors import InputError
+
+READING = threading.Lock()  # one upload at a time, which bounds the memory that parsing takes
+
+
+@dataclass(eq=False)
+class Upload:
+    files: list[File] = field(default_factory=list)
+    options: dict[str, Any] = field(default_factory=dict)  # of `gcn.load`
+    replaces: Graph | None = None  # what these files gave before
+    found: Survey | None = None  # until something changes
+
+    @property
+    def is_run(self) -> bool:
+        return any(file.name.lower().endswith(runfile.SUFFIX) for file in self.files)
+
+    def add(self, files: Sequence[File]) -> None:
+        """A file takes the place of one with its name. A run file holds its own graph, and so stands alone."""
+        alone = self.is_run or Upload(list(files)).is_run
+        kept = [file for file in self.files if not alone and file.name not in {new.name for new in files}]
+        if sum(len(file.data) for file in (*kept, *files)) > limits.MAX_UNPACKED_BYTES:
+            raise InputError(f"Together these files are past the limit of {limits.MAX_UNPACKED_BYTES >> 20:,} MB.")
+        if len(kept) < len(self.files):  # what was said of a file may not hold for the new one
+            self.options = {name: value for name, value in self.options.items() if name not in FILE_OPTIONS}
+        self.files, self.found = [*kept, *files], None
+
+    def choose(self, option: str, value: Any) -> None:
+        """None leaves it to be recognised."""
+        stale = {option, "unlabelled"} if option == "label_column" else {option}
+        # A column has one role, so it gives up any other.
+        group = NODE_ROLES if option in NODE_ROLES else EDGE_ROLES if option in EDGE_ROLES else ()
+        stale |= {other for other in group if value and self.options.get(other) == value}
+        self.options = {name: old for name, old in self.options.items() if name not in stale}
+        self.options |= {} if value in (None, {}) else {option: value}
+        self.found = None
+
+    def choose_for(self, option: str, name: str, value: Any) -> None:
+        """For one file or column."""
+        others = {key: old for key, old in self.options.get(option, {}).items() if key != name}
+        self.choose(option, others if value is None else others | {name: value})
+
+    def read(self, progress: Callable[[float, str], object]) -> Survey:
+        while self.found is None:
+            with READING:
+                self.found = survey(*self.files, **self.options, progress=progress)
+            self._forget_lost_columns(self.found)
+        return self.found
+
+    def _forget_lost_columns(self, found: Survey) -> None:
+        """Another separator, header or role gives other columns."""
+        if found.graph or not found.node_columns:
+            return
+        for option in (*NODE_ROLES, *EDGE_ROLES):
+            if self.options.get(option, "") not in (
+                "",
+                *(found.node_columns if option in NODE_ROLES else found.edge_columns),
+            ):
+                self.choose(option, None)
+        for name in self.options.get("column_types", {}).keys() - found.node_columns:
+            self.choose_for("column_types", name, None)
+        if set(ignored := self.options.get("ignore_columns", [])) - {*found.node_columns}:
+            self.choose("ignore_columns", [name for name in ignored if name in found.node_columns])

@@ -1,0 +1,187 @@
+"""From any number of node tables and feature matrices to one table with a row a node."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse as sp
+
+from ...errors import InputError
+from ..messages import counted, listed, quoted
+from ..options import FileSurvey, Options, Survey
+from . import names
+from .sheet import Sheet
+from .table import Cells, Table, cells_of, is_filled, matches, stacked
+
+ROW_NUMBER = "row number"
+
+
+@dataclass(eq=False)
+class NodeFile:
+    sheet: Sheet
+    account: FileSurvey
+    table: Table  # without columns, for a matrix
+    key: str | None = None  # the column of ids
+
+    @property
+    def ids(self) -> Cells:
+        return self.table.columns[str(self.key)]
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(re.split(r"\(sheet |[/\\]", self.sheet.name)[-1].removesuffix(")")).stem
+
+
+def read_node_files(accounts: dict[Sheet, FileSurvey], notes: list[str]) -> list[NodeFile]:
+    """Tables with the same columns, such as one for each class, become one."""
+    groups: dict[object, list[NodeFile]] = {}
+    for sheet, account in accounts.items():
+        table = (
+            Table(sheet.name, {}, np.arange(sheet.shape[0])) if sheet.matrix else _without_total(sheet.whole(), notes)
+        )
+        if not len(table):
+            raise InputError(f"{sheet.name} has no nodes.")
+        stackable = table.has_header and len(table.columns) > 1 and not sheet.network
+        groups.setdefault(frozenset(table.columns) if stackable else sheet, []).append(NodeFile(sheet, account, table))
+    files = [group[0] for group in groups.values()]
+    for first, *others in (group for group in groups.values() if len(group) > 1):
+        notes.append(f"Stacked {listed(file.sheet.name for file in (first, *others))}, whose columns are the same.")
+        table = stacked([file.table for file in (first, *others)])
+        first.table = replace(
+            table,
+            name=f"{table.name} and those stacked below it",
+            numbers=np.arange(1, len(table) + 1),
+            row_word="Node",
+        )
+    for file in files if len(files) > 1 else ():
+        if not file.table.has_header:
+            rename(file, {column: f"{file.stem} {column}" for column in file.table.columns})
+    return files
+
+
+def rename(file: NodeFile, new: dict[str, str]) -> None:
+    file.table = file.table.renamed(new)
+    file.account.columns = tuple(new.get(column, column) for column in file.account.columns)
+
+
+def _without_total(table: Table, notes: list[str]) -> Table:
+    """A spreadsheet's last row of sums is no node."""
+    last = [cell for cell in table.row(-1) if cell] if len(table) else [""]
+    if not last or names.plain(last[0]) not in ("total", "totals", "grandtotal", "sum", "合计", "总计"):
+        return table
+    if len(last) == len(table.columns) or any(re.search(r"[^\W\d]", cell) for cell in last[1:]):
+        return table
+    notes.append(f"{table.place(-1)} is a total, and was skipped.")
+    return table.first(len(table) - 1)
+
+
+@dataclass
+class RowNumbering:
+    """Gives ids to the rows of a file that has none."""
+
+    options: Options
+    account: Survey
+    notes: list[str]
+    mentioned: Cells  # by the edges
+    listed: NodeFile | None = None  # the longest file that has ids
+
+    def ids(self, sheet: Sheet, count: int) -> Cells:
+        self.account.counts_rows = True
+        start = self.account.rows_from = (
+            self._start(sheet, count) if self.options.rows_from is None else self.options.rows_from
+        )
+        if start == "table":
+            if self.listed is None or len(self.listed.table) != count:
+                raise self._mismatch(sheet, count)
+            self.notes.append(f"{sheet.name} has no ids, so its rows follow the order of {self.listed.sheet.name}.")
+            return self.listed.ids
+        self.notes.append(f"{sheet.name} has no ids, so its rows are the nodes {start} to {count - 1 + int(start)}.")
+        return cells_of(np.arange(count) + int(start))
+
+    def _start(self, sheet: Sheet, count: int) -> int | str:
+        listed = self.listed.ids if self.listed else cells_of([])
+        named = pa.concat_arrays([listed, self.mentioned.filter(is_filled(self.mentioned))])
+        numbers = named.cast(pa.int64()).to_numpy() if matches(named, r"\d{1,18}").all() else None
+        if numbers is None or numbers.max(initial=0) > count - (numbers.min(initial=1) == 0):
+            if len(listed) != count:
+                raise self._mismatch(sheet, count)
+            return "table"
+        starts = [0] if not numbers.size or numbers.min() == 0 else [1] if numbers.max() == count else [0, 1]
+        if sheet.rows_from in starts or (sheet.rows_from is not None and not numbers.size):
+            return sheet.rows_from
+        if 0 < len(listed) != count and numbers.max() < count - 1 + starts[0]:
+            raise self._mismatch(sheet, count)
+        if len(starts) > 1:
+            raise InputError(
+                f"{sheet.name} has no ids, and its rows could be the nodes 0 to {count - 1} or 1 to {count}. "
+                "Set rows_from to 0 or 1, or add a column named id."
+            )
+        if self.listed and len(listed) == count and (np.diff(numbers[:count]) != 1).any():
+            raise InputError(
+                f"{sheet.name} has no ids, and its rows could follow the nodes' numbers or the order of "
+                f"{self.listed.sheet.name}, which differ. Set rows_from to {starts[0]} or to table."
+            )
+        return starts[0]
+
+    def _mismatch(self, sheet: Sheet, count: int) -> InputError:
+        if self.listed:
+            other = f"{self.listed.sheet.name} has {counted(len(self.listed.table), 'node')}"
+        else:
+            other = f"the edges name nodes such as {listed(self.mentioned[-3:].to_pylist())}"
+        return InputError(
+            f"{sheet.name} has no column of ids, and its {counted(count, 'row')} cannot stand for the nodes: {other}. "
+            "Add a column named id, or check whether it has a header. If it is no part of the graph, give it the "
+            "role skip."
+        )
+
+
+def number_rows(files: list[NodeFile], numbering: RowNumbering) -> None:
+    """Give every file a key. The longest that had one comes first: it has the nodes' order."""
+    files.sort(key=lambda file: (file.key is None, file.sheet.matrix is not None))
+    numbering.listed = max((file for file in files if file.key), key=lambda file: len(file.table), default=None)
+    for file in files:
+        if file.key is None:
+            ids = numbering.ids(file.sheet, len(file.table))
+            file.table, file.key = replace(file.table, columns={ROW_NUMBER: ids} | file.table.columns), ROW_NUMBER
+            numbering.listed = numbering.listed or file
+    files.sort(key=lambda file: -len(file.table))
+
+
+def joined(files: list[NodeFile], notes: list[str]) -> tuple[Table, dict[str, sp.csr_matrix]]:
+    """Side by side, in the order of the first; and each matrix by name, with its rows in that order."""
+    base, matrices = files[0].table, {}
+    for file in files:
+        rows = pa.array(np.arange(len(base)))
+        if file is not files[0]:
+            rows = _rows_in(file, base.columns[file.key if file.key in base.columns else str(files[0].key)], base.name)
+            clashing = [column for column in file.table.columns if column in base.columns and column != file.key]
+            rename(file, {column: f"{column} ({file.stem})" for column in clashing})
+            added = {
+                name: cells.take(rows).fill_null("") for name, cells in file.table.columns.items() if name != file.key
+            }
+            base = replace(base, columns=base.columns | added)
+            if file.key != ROW_NUMBER:
+                notes.append(f"Joined {file.sheet.name} to {base.name} by {quoted(file.key)}.")
+        if file.sheet.matrix:
+            matrix = file.sheet.matrix()
+            matrix.resize(len(file.table) + 1, matrix.shape[1])  # a row of zeros, for the nodes that it lacks
+            matrices[file.stem] = matrix[rows.fill_null(len(file.table)).to_numpy()]
+    return base, matrices
+
+
+def _rows_in(file: NodeFile, ids: Cells, other: str) -> pa.Array:
+    rows, used = pc.index_in(ids, file.ids), np.zeros(len(file.table), bool)
+    used[rows.drop_null().to_numpy()] = True
+    if not used.all():
+        row = int(used.argmin())
+        raise InputError(
+            f"{file.table.place(row)} has the id {quoted(file.ids[row])}, which is repeated or is not in {other}. "
+            "Node tables must share their ids, or have the same columns. If one is no part of the graph, give it "
+            "the role skip."
+        )
+    return rows
