@@ -12,6 +12,7 @@ import zipfile
 from collections.abc import Callable, Iterable
 from itertools import chain, repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -101,7 +102,7 @@ def write_network(path: Path, nodes: int, edges: int) -> Path:
 
 
 def write_ones(path: Path, name: str, rows: int, columns: int) -> Path:
-    arrays = {name: np.ones((rows, columns), np.int8), "labels": np.arange(rows) % 2}
+    arrays: dict[str, Any] = {name: np.ones((rows, columns), np.int8), "labels": np.arange(rows) % 2}
     np.savez_compressed(
         path, allow_pickle=False, **arrays | ({"edges": np.array([[0, 1]])} if name == "features" else {})
     )

@@ -75,7 +75,7 @@ def curves_figure(run: Run, epoch: int, last_epoch: int) -> Figure:
         200,
         0.07,
         margin={"l": 44, "r": 16, "t": 30, "b": 42},
-        shapes=_majority(run.graph, 1) + ([_marker(epoch, panel) for panel in (0, 1)] if epoch < run.epochs else []),
+        shapes=[_marker(epoch, panel) for panel in (0, 1) if epoch < run.epochs] + _majority(run.graph, 1),
         showlegend=True,
         legend=legend,
         uirevision="curves",

@@ -59,6 +59,19 @@ def test_info_counts_the_example_pair(capsys):
     assert report["num_classes"] == tables[0]["label"].nunique() and report["num_features"] and "notes" in report
 
 
+def test_the_flags_take_the_same_choices_as_the_library_and_messages_name_them(capsys, tmp_path):
+    (tmp_path / "n.csv").write_bytes("id;kind;zip\n0;红;10\n1;蓝;20\n2;无;10\n3;红;30\n".encode("gbk"))
+    (tmp_path / "e.rel").write_text("a:b\n0:1\n")
+    flags = ["--encoding", "n.csv=gbk", "--role", "e.rel=edges", "--separator", "e.rel=:", "--header", "yes"]
+    with pytest.raises(SystemExit):
+        main(["info", str(tmp_path), *flags, "--label-column", "kin"])
+    assert "--label-column names" in capsys.readouterr().err
+    flags += ["--label-column", "kind", "--unlabelled", "无", "--column-type", "zip=category"]
+    report = answer(capsys, "info", tmp_path, *flags)
+    assert (report["class_names"], report["num_edges"], report["num_features"]) == (["红", "蓝"], 1, 3)
+    assert report["files"] == {"e.rel": "edges", "n.csv": "nodes"} and report["columns"]["zip"] == "category, one-hot"
+
+
 def test_sweep_writes_every_run(capsys, tmp_path):
     report = answer(
         capsys,

@@ -56,7 +56,7 @@ def test_an_upload_asks_for_its_label_shows_names_as_typed_and_comes_back_from_a
     edges = "from,to\n" + "\n".join(f"=n{i},=n{(i + 2) % 12}" for i in range(12))
     tab = visit("?graph=toy")
     upload(tab, nodes_csv="\n".join(["id,kind,team,size", *rows]).encode(), edges_csv=edges.encode())
-    expect(tab.page.get_by_text("Which column holds the class")).to_be_visible()
+    expect(tab.page.get_by_text("has no class column")).to_be_visible()
     tab.choose("Label", "kind")
     tab.settle()
     tab.press("Load the graph")
@@ -84,6 +84,32 @@ def test_an_upload_asks_for_its_label_shows_names_as_typed_and_comes_back_from_a
     in_class.press("Open the run")
     in_class.wait_for_maps(200)
     expect(in_class.page.locator(".gcn-scores")).to_have_text(scores, use_inner_text=True)
+
+
+def test_a_misread_file_is_put_right_before_loading_and_again_after_it_without_another_upload(visit):
+    nodes = "id,label,zip\n" + "".join(f"{n},{'红蓝?'[n % 3]},{n % 2}0\n" for n in range(12))
+    tab = visit("?graph=toy")
+    upload(tab, nodes_csv=nodes.encode("gbk"), links_rel=b"0 1\n1 2\n")
+    expect(tab.page.get_by_text("nodes.csv is not UTF-8")).to_be_visible()
+    tab.choose("Encoding of nodes", "Chinese (gbk)")
+    expect(tab.page.locator(".gcn-preview").first).to_contain_text("红")
+    expect(tab.page.get_by_text("Found no edges")).to_be_visible()
+    tab.choose("Role of links", "edges")
+    expect(tab.page.get_by_text("12 nodes, 2 edges, 1 feature, 2 classes; 4 with no label")).to_be_visible()
+    tab.press("Load the graph")
+    tab.go("Train")
+    tab.wait_for_maps(0)
+    tab.go("Data")
+    tab.press("Change how it was read")
+    tab.choose("As the type", "category")
+    tab.settle()
+    tab.page.get_by_role("combobox", name="Means no label").press("Backspace")
+    expect(tab.page.get_by_text("12 nodes, 2 edges, 2 features, 3 classes")).to_be_visible()
+    tab.page.keyboard.press("Escape")
+    tab.press("Load the graph")
+    expect(tab.page.get_by_text("12 nodes, 2 edges, 3 classes")).to_be_visible()
+    tab.page.get_by_role("combobox", name="Graph").click()
+    expect(tab.page.get_by_role("option", name="nodes")).to_have_count(1)
 
 
 def test_a_sweep_downloads_and_a_lesson_opens_its_setup(visit):

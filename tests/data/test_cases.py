@@ -98,7 +98,7 @@ def test_what_the_refusals_advise_works():
     assert load(CASES / "measurement-taken-as-class", label_column="Weight").num_classes == 11
     assert load(CASES / "gbk-advice", encoding={"nodes.csv": "gbk"}).class_names == ("红", "蓝")
     assert load(CASES / "empty-edge-file", role={"edges.csv": "skip"}).num_edges == 0
-    assert survey(CASES / "gbk-advice").files[1].rows[1] == ("0,\ufffd\ufffd",)
+    assert survey(CASES / "gbk-advice").files[1].rows[1] == ["0,\ufffd\ufffd"]
 
 
 def test_values_that_were_once_misread():

@@ -286,6 +286,9 @@ def test_what_is_ambiguous_is_asked_and_the_answer_settles_it(texts, message, op
         (LINKS | {"a.csv": csv(LABELS.assign(v=["[0.5 0.1 ... 0.2]"] * N))}, "Line 2 .*shortened for display"),
         (LINKS | {"a.csv": csv(LABELS.assign(v=["0.5 0.1"] + ["0.5 0.1 0.2"] * (N - 1)))}, "Line 3 .*3 numbers"),
         ({"n.tsv": 'id\tlabel\ttext\na\tx\t"So it began\nb\ty\tand "so" on\nc\tx\tend\n'}, "Line 2 .*opens a quote"),
+        (BY_NAME | {"m.csv": csv(SQUARE, index=True).replace("n0,0,", "n0,oops,")}, 'Line 2 .*"oops"'),
+        (BY_NAME | {"adjacency.csv": bare(A[:-1])}, "39 rows and 40 columns"),
+        (BY_NUMBER | {"m.csv": bare(A[:-3])}, "40 columns and no header.*Choose its role"),
         ({"g.mat": b"MATLAB 7.3 MAT-file"}, "version 7.3.*-v7"),
     ],
 )

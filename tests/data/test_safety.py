@@ -1,12 +1,18 @@
 import gzip
 import io
+import json
 import os
 import pickle
+import re
+import tracemalloc
 import zipfile
 
 import networkx as nx
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
+import scipy.io
 import scipy.sparse as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -97,6 +103,70 @@ def test_archives_stop_at_the_unpacked_limit(monkeypatch):
             load(file)
 
 
+def test_a_file_that_crashes_its_parser_is_only_refused():
+    stream = io.BytesIO()
+    scipy.io.savemat(stream, {"network": np.eye(2), "group": np.eye(2)})
+    whole = stream.getvalue()
+    values_type = whole.index(b"network") + 8
+    with pytest.raises(InputError, match="damaged"):
+        load(File("g.mat", whole[:values_type] + b"\xf0\xf0" + whole[values_type + 2 :]))
+    assert load(File("g.mat", whole)).num_nodes == 2
+
+
+def peak_of_loading(*files):
+    """The most that Python, NumPy and Arrow held at any time, in MB, and the graph or the error."""
+    load(File("nodes.csv", NODES), File("edges.csv", EDGES))  # the imports
+    usual = pa.default_memory_pool()
+    POOLS.append(pool := pa.proxy_memory_pool(usual))
+    pa.set_memory_pool(pool)
+    tracemalloc.start()
+    try:
+        outcome = load(*files)
+    except InputError as error:
+        outcome = str(error)
+    finally:
+        peak = tracemalloc.get_traced_memory()[1] + pool.max_memory()
+        tracemalloc.stop()
+        pa.set_memory_pool(usual)
+    return peak / limits.MEGABYTE, outcome
+
+
+POOLS = []  # a pool must outlive what it allocated
+
+
+def test_memory_does_not_grow_with_the_repeats_of_an_edge(monkeypatch):
+    monkeypatch.setattr(limits, "BATCH", 10_000)
+    (few, _), (many, graph) = (
+        peak_of_loading(File("nodes.csv", NODES), File("e.csv.gz", gzip.compress(EDGES + b"a,c\n" * rows, 1)))
+        for rows in (1_200_000, 6_000_000)
+    )
+    assert graph.num_edges == 3 and many < 1.2 * few
+
+
+def test_the_zeros_of_a_wide_table_are_not_kept():
+    header = "id,label," + ",".join(f"w{column}" for column in range(200)) + "\n"
+    rows = [f"{row},{row % 7},{'0,' * (row % 200)}3{',0' * (199 - row % 200)}\n" for row in range(60_000)]
+    (few, _), (many, graph) = (
+        peak_of_loading(File("n.csv", "".join([header, *rows[:n]]).encode())) for n in (15_000, 60_000)
+    )
+    assert graph.features.indices.tolist() == list(range(200)) * 300 and many - few < 9_000_000 * 2 / limits.MEGABYTE
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        lambda: File("g.gml.gz", gzip.compress(b"graph [" + b"node [ id 1 ]" * 5_000_000, 1)),
+        lambda: File("g.graphml.gz", gzip.compress(b"<graphml><graph>" + b'<node id="1"/>' * 5_000_000, 1)),
+        lambda: File("n.csv.gz", gzip.compress(b"id,label\n" + b"node number 1,x\n" * 5_000_000, 1)),
+        lambda: zipped({"labels.npy": npy(np.zeros(8000)), "adj.npy": npy(np.ones((8000, 8000), bool))}, "g.npz"),
+        lambda: zipped({"labels.npy": npy(np.zeros(6 * 10**7, bool)), "edges.npy": npy(np.zeros((1, 2)))}, "g.npz"),
+    ],
+)
+def test_a_file_past_a_limit_is_refused_without_being_held(file):
+    peak, message = peak_of_loading(file())
+    assert "the limit is" in message and peak < 30
+
+
 def samples():
     club = nx.karate_club_graph().subgraph([0, 1, 31, 33])
     return [
@@ -104,6 +174,11 @@ def samples():
         [File("edges.csv", EDGES), File("nodes.csv", NODES)],
         [File("g.content", b"a\t1\t0\tx\nb\t0\t1\ty\n"), File("g.cites", b"a\tb\n")],
         [File("labels.npy", npy(np.arange(3))), File("edges.npy", npy(np.array([[0, 1]])))],
+        [File("g.gexf", "\n".join(nx.generate_gexf(club)).encode())],
+        [File("g.json", json.dumps(nx.node_link_data(club)).encode())],
+        [File("list.txt", b"a b c\nb c\nc\n"), File("nodes.csv", NODES)],
+        [File("matrix.csv", b",a,b,c\na,0,1,0\nb,1,0,2\nc,0,2,0\n"), File("nodes.csv", NODES)],
+        [File("g.parquet", pd.DataFrame({"id": list("abcd"), "label": [1, 2] * 2, "v": [[0.5, 2]] * 4}).to_parquet())],
         [zipped({"nodes.csv": NODES, "edges.csv": EDGES})],
         [File("g.gml", "\n".join(nx.generate_gml(club)).encode())],
         [File("g.graphml", "\n".join(nx.generate_graphml(club)).encode())],
@@ -122,7 +197,8 @@ def test_damaged_bytes_give_a_sound_graph_or_an_input_error(files, at, cut, new)
     start = int(at * len(first.data))
     try:
         graph = load(File(first.name, first.data[:start] + new + first.data[start + cut :]), *others)
-    except InputError:
+    except InputError as error:
+        assert not re.search(r"Error|Exception|Traceback|C error|0x[0-9a-f]{6}|NoneType|object at", str(error))
         return
     assert np.isfinite(graph.scaled_features.data).all()
     assert (graph.adjacency != graph.adjacency.T).nnz == 0

@@ -72,7 +72,7 @@ def _read_files(sources: list[Source], options: Options, account: Survey) -> Gra
         return read_sheets(sources, options)
     options.check_files(source.name for source in sources)
     for source in sources:
-        reason = f"the {kind} data is a whole graph" if source in wanted else "as chosen"
+        reason = f"it is no part of the {kind} format" if source in wanted else "as chosen"
         file = FileSurvey(source.name, "graph", ("graph", "skip"))
         if source not in used:
             file = FileSurvey(source.name, "skip", () if source in wanted else file.roles, reason)

@@ -18,6 +18,7 @@ from ..messages import reading
 from ..options import Options
 from ..tables.sheet import Sheet
 from ..tables.table import Cells, Table, cells_of
+from .apart import parsed_apart
 
 
 def read_frame(frame: pd.DataFrame, name: str) -> Sheet:
@@ -38,39 +39,38 @@ def read_frame(frame: pd.DataFrame, name: str) -> Sheet:
 def read_parquet(source: Source, options: Options) -> list[Sheet]:
     with reading(source.name, "a Parquet file"):
         data = source.read()
-        about = pyarrow.parquet.read_metadata(io.BytesIO(data))
-        chunks = [about.row_group(g).column(c) for g in range(about.num_row_groups) for c in range(about.num_columns)]
-        limits.check_count(source.name, about.num_rows, limits.MAX_EDGE_ROWS, "rows")
-        limits.check_count(source.name, sum(chunk.num_values for chunk in chunks), limits.MAX_CELLS, "cells")
-        limits.Allowance().take(source.name, sum(chunk.total_uncompressed_size for chunk in chunks))
+        rows, values, size, texts = parsed_apart(_declared, data)
+        limits.check_count(source.name, rows, limits.MAX_EDGE_ROWS, "rows")
+        limits.check_count(source.name, values, limits.MAX_CELLS, "cells")
+        limits.Allowance().take(source.name, size)
 
     def pieces() -> Iterator[Table]:
         with reading(source.name, "a Parquet file"):
             # Repeated text stays packed until its size has been counted.
-            texts = list({chunk.path_in_schema for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"})
-            file, allowance, start = (
-                pyarrow.parquet.ParquetFile(io.BytesIO(data), read_dictionary=texts),
-                limits.Allowance(),
-                1,
-            )
+            file = pyarrow.parquet.ParquetFile(io.BytesIO(data), read_dictionary=texts)
             names = ["index" if name == "__index_level_0__" else name for name in file.schema_arrow.names]
-            width = sum(chunk.num_values for chunk in chunks) // max(about.num_rows, 1)
-            for batch in file.iter_batches(_rows_at_once(width), use_threads=False):
+            allowance, start = limits.Allowance(), 1
+            for batch in file.iter_batches(_rows_at_once(values // max(rows, 1)), use_threads=False):
                 allowance.grow(source.name, sum(map(_text_size, batch.columns)))
-                yield Table(
-                    source.name,
-                    dict(zip(names, map(cells_of, batch.columns), strict=True)),
-                    start + np.arange(len(batch)),
-                )
+                columns = dict(zip(names, map(cells_of, batch.columns), strict=True))
+                yield Table(source.name, columns, start + np.arange(len(batch)))
                 start += len(batch)
             if start == 1:
                 yield Table(source.name, dict.fromkeys(names, cells_of([])), np.arange(0))
 
-    return [Sheet.streamed(pieces, about.num_rows)]
+    return [Sheet.streamed(pieces, rows)]
+
+
+def _declared(stream: io.BytesIO) -> tuple[int, int, int, list[str]]:
+    """A Parquet file's rows, values and unpacked bytes, and its columns of text."""
+    about = pyarrow.parquet.read_metadata(stream)
+    chunks = [about.row_group(g).column(c) for g in range(about.num_row_groups) for c in range(about.num_columns)]
+    texts = list({chunk.path_in_schema for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"})
+    return about.num_rows, sum(c.num_values for c in chunks), sum(c.total_uncompressed_size for c in chunks), texts
 
 
 def _rows_at_once(width: int) -> int:
-    return max(1000, limits.BATCH // max(width, 1))
+    return max(500, limits.BATCH // 4 // max(width, 1))
 
 
 def _series_cells(values: pd.Series) -> Cells:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import struct
 import zlib
 from typing import Any
@@ -15,6 +14,7 @@ from ...errors import InputError
 from .. import limits
 from ..files import Source
 from ..messages import reading
+from .apart import parsed_apart
 from .arrays import ALIASES
 
 _COMPRESSED = 15
@@ -27,7 +27,7 @@ def read_mat(source: Source) -> dict[str, Any]:
         raise InputError(f"{source.name} is in MATLAB's version 7.3 format, which is not read. Save it with -v7.")
     with reading(source.name, "a MATLAB file"):
         _check_unpacked_size(source.name, data)
-        found = scipy.io.loadmat(io.BytesIO(data))
+        found = parsed_apart(scipy.io.loadmat, data)
         return {key: _from_matlab(key, value) for key, value in found.items() if not key.startswith("__")}
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -20,6 +19,7 @@ from ..options import Options
 from ..tables.header import with_headers
 from ..tables.sheet import Grid, Sheet
 from ..tables.table import Table, cells_of
+from .apart import parsed_apart
 from .delimited import Delimited
 from .frames import read_parquet
 from .gml import read_gml
@@ -63,6 +63,8 @@ def _read(source: Source, options: Options, role: str | None) -> Sequence[Sheet 
         ".mtx": _read_matrix_market,
         ".npy": _read_array,
     }
+    if not source.size and source.suffix in readers:
+        return [Sheet(source.name, reason="it is empty")]
     if source.suffix in readers:
         return readers[source.suffix](source, options)
     if role in (None, "skip") and re.fullmatch(_PAPERWORK, source.path.name.lower()):
@@ -91,7 +93,7 @@ def _unreadable(source: Source, options: Options, problem: str) -> Sheet:
 
 def _read_matrix_market(source: Source, options: Options) -> list[Sheet]:
     with reading(source.name, "a Matrix Market file"):
-        rows, columns, entries, *_ = scipy.io.mminfo(io.BytesIO(next(source.pieces(), b"")))
+        rows, columns, entries, *_ = parsed_apart(scipy.io.mminfo, next(source.pieces(), b""))
         limits.check_count(source.name, max(rows, columns), limits.MAX_NODES, "rows or columns")
         most = limits.MAX_EDGE_ROWS if rows == columns else limits.MAX_FEATURE_VALUES
         limits.check_count(source.name, entries, most, "entries")
@@ -100,7 +102,7 @@ def _read_matrix_market(source: Source, options: Options) -> list[Sheet]:
 
     def matrix() -> object:
         with reading(source.name, "a Matrix Market file"):
-            return as_csr(scipy.io.mmread(io.BytesIO(source.read())), source.name)
+            return as_csr(parsed_apart(scipy.io.mmread, source.read()), source.name)
 
     return [Sheet(source.name, shape=(rows, columns), matrix=matrix, rows_from=1)]
 

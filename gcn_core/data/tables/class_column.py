@@ -12,7 +12,7 @@ from .. import limits
 from ..labels import USUALLY_UNLABELLED
 from ..messages import counted, listed, quoted
 from . import names
-from .table import Cells, Table, has_fractions, is_among, matches
+from .table import Cells, Table, has_fractions, is_among, matches, where
 
 _BLANKS = {"", *(word.lower() for word in USUALLY_UNLABELLED if word != "-1")}
 _FEW = 10  # so few values may be classes even if most nodes have one of their own
@@ -28,7 +28,7 @@ class _Values:
 
     @classmethod
     def of(cls, cells: Cells) -> _Values:
-        cells = cells.filter(~is_among(cells, _BLANKS))
+        cells = where(cells, ~is_among(cells, _BLANKS))
         counts = pc.value_counts(cells).field("counts").to_numpy()
         numeric = bool(len(cells) and matches(cells[:200], r"[-+\d.,eE]+").all())
         return cls(len(counts), len(cells), int(np.sum(counts == 1)), numeric, has_fractions(cells))
@@ -46,7 +46,8 @@ def label_candidates(table: Table, free: list[str], drawn: bool, alone: set[str]
     coordinates = {"y"} if scalar_x else set()
     named = names.among(free, names.LABEL - coordinates) or [name for name in free if name in alone]
     likely = names.among(free, names.LIKELY_LABEL)
-    # Beyond the first columns, only the last is ever offered.
+    # Beyond the first columns, only the last is ever offered. Texts and vectors never are.
+    free = [name for name in free if name in named + likely or table.columns[name].nbytes < 200 * len(table)]
     values = {name: _Values.of(table.columns[name]) for name in {*named, *likely, *free[:50], *free[-1:]}}
     good, likely_good = ([name for name in pool if values[name].are_classes] for pool in (named, likely))
     if (

@@ -22,7 +22,7 @@ from ..scaling import Kind, choose_scalings
 from . import names
 from .leaks import drawing_columns, follows_from_label
 from .roles import holds_split
-from .table import Table, is_among, matches
+from .table import Table, is_among, matches, where
 from .values import MISSING, NO, YES, read_categories, read_dates, read_numbers, refuse_dynamic
 from .vectors import holds_vectors, read_vectors
 from .words import length_in_words, word_counts
@@ -135,7 +135,7 @@ class _Column:
 
     @cached_property
     def variety(self) -> int:
-        return len(self.cells.filter(self.given).unique())
+        return len(where(self.cells, self.given).unique())
 
     def obstacle(self, classes: Classes | None) -> str:
         if holds_split(self.cells) or names.plain(self.name) in names.SPLIT.union(*names.MASKS):

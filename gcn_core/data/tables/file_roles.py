@@ -61,7 +61,7 @@ def _described(sheet: Sheet, options: Options) -> FileSurvey:
 
 def _rows_to_show(table: Table) -> list[int]:
     """The first three, and the first with letters that a wrong encoding would spoil."""
-    foreign = (np.flatnonzero(~flags(pc.string_is_ascii(cells)))[:1] for cells in list(table.columns.values())[:30])
+    foreign = (np.flatnonzero(~flags(pc.string_is_ascii(cells)))[:1] for cells in table.leading(30))
     return sorted({*range(min(len(table), 3)), *sorted(int(row) for rows in foreign for row in rows)[:1]})
 
 
@@ -156,9 +156,7 @@ def _edge_evidence(sheet: Sheet, tables: list[Table], options: Options) -> _Evid
     label_names = names.LABEL | names.LIKELY_LABEL | {names.plain(options.label_column or "label")}
     has_label = bool(names.among(others, label_names))
     has_id = any(names.sounds_like_id(name) and all_differ(head.columns[name]) for name in others[:3])
-    keys = [
-        key for table in tables if table is not head for key in list(table.columns.values())[:20] if all_differ(key)
-    ]
+    keys = [key for table in tables if table is not head for key in table.leading(20) if all_differ(key)]
     linked = {name for name in columns[:8] if any(share_among(head.columns[name], key) > 0.5 for key in keys)}
     repeats = not all_differ(cells[0])
     # A table of genes has a start and an end, and one of articles a source and a target.

@@ -145,19 +145,29 @@ def _all_numbers(cells: Sequence[str]) -> bool:
 def _matrix_layout(rows: list[list[str]], grid: Grid) -> tuple[bool, bool]:
     """Whether the rows are a square matrix, and if so whether the first names its columns."""
     first, *body = rows
-    if not body or not all(re.fullmatch(rf"[-xX]?|NA|{PLAIN_NUMBER}", cell.replace(",", ".")) for cell in body[0][1:]):
+    if not body or not _mostly_numbers([cell for cells in body[:10] for cell in cells[1:]]):
         return False, False
-    row_names, width = {cells[0] for cells in body}, max(map(len, body))
+    row_names, width = {cells[0].casefold() for cells in body}, max(map(len, body))
     for header in (first if width > len(first) else [], [] if _is_number(first[0]) else first[1:]):
         complete = len(row_names) == len(header) or not grid.is_short
-        if len(header) > 1 and len(row_names) == len(body) and row_names <= set(header) and complete:
+        if len(header) > 1 and len(row_names) == len(body) and row_names <= {*map(str.casefold, header)} and complete:
             return True, True
+    has_header = not _mostly_numbers(first[1:]) or first in (_serials(0, width), _serials(1, width))
+    if names.usual_names(first) > 1:
+        return False, False
+    if width > 3 and re.search("adj|matri|矩阵", names.base_name(grid.name)) and names.file_says(grid.name) != "nodes":
+        return True, has_header or (not first[0] and first[1:] in (_serials(0, width - 1), _serials(1, width - 1)))
     if width != len(first) or len(rows) > width + 1:
         return False, False
-    if _all_numbers(first[1:]) and _is_square([cells[1:] for cells in rows], grid, surely=True):  # names beside it
+    if not has_header and _is_square([cells[1:] for cells in rows], grid, surely=True):  # with names beside it
         return True, False
-    has_header = not _all_numbers(first) or first in (_serials(0, width), _serials(1, width))
-    return names.usual_names(first) == 0 and _is_square(body if has_header else rows, grid, has_header), has_header
+    return _is_square(body if has_header else rows, grid, surely=has_header), has_header
+
+
+def _mostly_numbers(cells: list[str]) -> bool:
+    """A stray cell should be reported as one, and not make a matrix into something else."""
+    strays = [cell for cell in cells if not re.fullmatch(rf"[-xX]?|{PLAIN_NUMBER}", cell.replace(",", "."))]
+    return 3 * len(strays) <= len(cells)
 
 
 def _is_square(rows: list[list[str]], grid: Grid, surely: bool) -> bool:
@@ -182,6 +192,8 @@ def _starts_with_header(rows: list[list[str]], grid: Grid, grids: list[Grid], op
     chosen = {name.casefold() for name in options.named(NODE_ROLES + EDGE_ROLES)}
     if names.usual_names(first) > 1 or not first[0] or chosen & {cell.casefold() for cell in first}:
         return True
+    if len(first) > 3 and len(set(first)) < len(first) and _mostly_numbers(first):
+        return False
     if all(map(_is_number, first[:2])):  # pandas numbers the columns of a bare matrix
         numbered = grid.separator != " " and len(first) > 2 and first == _serials(0, len(first))
         return numbered and (len(first) > 3 or any("." in cell for cells in below for cell in cells))

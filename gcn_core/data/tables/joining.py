@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -158,12 +159,11 @@ def joined(files: list[NodeFile], notes: list[str]) -> tuple[Table, dict[str, sp
     for file in files:
         rows = pa.array(np.arange(len(base)))
         if file is not files[0]:
-            rows = _rows_in(file, base.columns[file.key if file.key in base.columns else str(files[0].key)], base.name)
+            rows = _rows_in(file, base.columns[str(file.key if file.key in base.columns else files[0].key)], base.name)
             clashing = [column for column in file.table.columns if column in base.columns and column != file.key]
             rename(file, {column: f"{column} ({file.stem})" for column in clashing})
-            added = {
-                name: cells.take(rows).fill_null("") for name, cells in file.table.columns.items() if name != file.key
-            }
+            added = file.table.changed(partial(_taken, rows))
+            del added[str(file.key)]
             base = replace(base, columns=base.columns | added)
             if file.key != ROW_NUMBER:
                 notes.append(f"Joined {file.sheet.name} to {base.name} by {quoted(file.key)}.")
@@ -172,6 +172,10 @@ def joined(files: list[NodeFile], notes: list[str]) -> tuple[Table, dict[str, sp
             matrix.resize(len(file.table) + 1, matrix.shape[1])  # a row of zeros, for the nodes that it lacks
             matrices[file.stem] = matrix[rows.fill_null(len(file.table)).to_numpy()]
     return base, matrices
+
+
+def _taken(rows: pa.Array, cells: Cells) -> Cells:
+    return cells.take(rows).fill_null("")
 
 
 def _rows_in(file: NodeFile, ids: Cells, other: str) -> pa.Array:

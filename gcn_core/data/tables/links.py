@@ -155,10 +155,9 @@ def _matrix_of(sheet: Sheet) -> tuple[sp.csr_matrix, list[str] | None]:
     columns, length = list(head.columns), sheet.grid.length if sheet.grid else sheet.length
     limits.check_count(sheet.name, min(length, 2 * len(columns)) * len(columns), limits.MAX_CELLS, "cells")
     first = head.columns[columns[0]].to_pylist()
+    numbered = matches(head.columns[columns[0]], PLAIN_NUMBER).any()
     named_rows = len(set(first)) == len(first) and (
-        set(first) <= set(columns[1:])
-        if head.has_header
-        else len(first) == len(columns) - 1 or not matches(head.columns[columns[0]], PLAIN_NUMBER).any()
+        not numbered or (set(first) <= set(columns[1:]) if head.has_header else len(first) == len(columns) - 1)
     )
     columns = columns[named_rows:]
     for piece in sheet.pieces():
@@ -173,6 +172,8 @@ def _matrix_of(sheet: Sheet) -> tuple[sp.csr_matrix, list[str] | None]:
     matrix = sp.vstack(blocks or [sp.csr_matrix((0, len(columns)))], format="csr")
     if not (named_rows and head.has_header):
         return matrix, row_ids if named_rows else columns if head.has_header else None
+    spelling = {row_id.casefold(): row_id for row_id in row_ids} | {row_id: row_id for row_id in row_ids}
+    columns = [spelling.get(name, spelling.get(name.casefold(), name)) for name in columns]
     if sorted(row_ids) != sorted(columns):
         odd = listed(sorted(set(row_ids) ^ set(columns)) or row_ids, 3)
         raise InputError(f"The rows and the columns of {sheet.name} must name the same nodes once each. See {odd}.")

@@ -112,7 +112,7 @@ def _edges(
     links = Links(notes)
     for number, (sheet, file) in enumerate(given.items()):
         if file.role == "list":
-            firsts = (cells for table in tables for cells in list(table.columns.values())[:2])
+            firsts = (cells for table in tables for cells in table.leading(2))
             links.add_list(sheet, {cell for cells in firsts for cell in cells.to_pylist()})
             continue
         roles = dict[str, str | None]() if number else account.roles

@@ -86,7 +86,7 @@ def _end(table: Table, free: list[str], wanted: int, nodes: list[Table]) -> list
         pair = [name for name in names.numbered_pair(list(table.columns)) if name in free]
         free = pair if len(pair) == wanted else free
     if len(free) > wanted and table.has_header:
-        keys = [cells for other in nodes for cells in list(other.columns.values())[:20] if all_differ(cells)]
+        keys = [cells for other in nodes for cells in other.leading(20) if all_differ(cells)]
         free = [name for name in free if any(share_among(table.columns[name], ids) > 0.5 for ids in keys)]
     return free[:1] if len(free) == wanted or not table.has_header else []
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from .. import limits
 from .table import Cells, Table, stacked
+from .wide import stacked_sparsely, usual_cell
 
 Row = tuple[int, list[str]]  # its number in the file, and its stripped cells up to the last that is filled
 Block = tuple[np.ndarray, list[Cells]]  # some rows' numbers, and their columns
@@ -127,7 +128,8 @@ class Sheet:
         if len(head) and head.numbers[-1] - head.numbers[0] == len(head) - 1:  # so that lines are rows
             limits.check_count(self.name, length - int(head.numbers[0]) - 100, limits.MAX_NODES, "or more nodes")
             limits.check_count(self.name, length * len(head.columns), limits.MAX_CELLS, "cells")
-        return stacked(self._within_limits())
+        usual = usual_cell(head)
+        return stacked(self._within_limits()) if usual is None else stacked_sparsely(self._within_limits(), usual)
 
     def _within_limits(self) -> Iterator[Table]:
         yield self.table.first(0)

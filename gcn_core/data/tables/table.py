@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import UserDict
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,10 +19,17 @@ from ..labels import as_text
 Cells: TypeAlias = pa.Array  # of stripped strings, "" where empty
 
 
+class Columns(UserDict[str, Any]):
+    """Cells by name. A column may be kept as the function that makes it."""
+
+    def __getitem__(self, name: str) -> Cells:
+        return kept() if callable(kept := self.data[name]) else kept
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
-    columns: dict[str, Cells]
+    columns: Columns | dict[str, Cells]
     numbers: np.ndarray  # what each row is called in its source
     row_word: str = "Row"
     separator: str = ""
@@ -33,8 +43,14 @@ class Table:
         return [cells[index].as_py() for cells in self.columns.values()]
 
     def first(self, count: int) -> Table:
-        columns = {name: cells[:count] for name, cells in self.columns.items()}
-        return replace(self, columns=columns, numbers=self.numbers[:count])
+        return replace(self, columns=self.changed(lambda cells: cells[:count]), numbers=self.numbers[:count])
+
+    def changed(self, change: Callable[[Cells], Cells]) -> Columns:
+        """The columns, each changed when it is asked for."""
+        return Columns({name: partial(lambda name: change(self.columns[name]), name) for name in self.columns})
+
+    def leading(self, count: int) -> list[Cells]:
+        return list(islice(self.columns.values(), count))
 
     def keep(self, rows: np.ndarray) -> Table:
         if rows.all():
@@ -44,7 +60,8 @@ class Table:
         return replace(self, columns=columns, numbers=self.numbers[rows])
 
     def renamed(self, names: dict[str, str]) -> Table:
-        return replace(self, columns={names.get(name, name): cells for name, cells in self.columns.items()})
+        columns = {names.get(name, name): partial(self.columns.__getitem__, name) for name in self.columns}
+        return replace(self, columns=Columns(columns))
 
     def place(self, index: int) -> str:
         return f"{self.row_word} {self.numbers[index]} of {self.name}"
@@ -100,8 +117,15 @@ def is_filled(cells: Cells) -> np.ndarray:
 
 
 def is_among(cells: Cells, values: Iterable[str]) -> np.ndarray:
-    """Whatever the letter case of the cells."""
-    return flags(pc.is_in(pc.utf8_lower(cells), pa.array(list(values), pa.string())))
+    """Whatever the letter case of the cells. Long ones are not even looked at."""
+    words = pa.array(list(values), pa.string())
+    found = flags(pc.less_equal(pc.binary_length(cells), pc.max(pc.binary_length(words))))
+    found[found] = flags(pc.is_in(pc.utf8_lower(where(cells, found)), words))
+    return found
+
+
+def where(cells: Cells, rows: np.ndarray) -> Cells:
+    return cells if rows.all() else cells.filter(rows)
 
 
 def matches(cells: Cells, pattern: str) -> np.ndarray:

@@ -74,7 +74,7 @@ def _cast(cells: Cells, pattern: str, rewritten: Cells) -> np.ndarray:
 
 def shown_marks(table: Table) -> frozenset[str]:
     """The decimal marks that the first rows leave no doubt of."""
-    top = pa.concat_arrays([cells[:200] for cells in list(table.columns.values())[:200]])
+    top = pa.concat_arrays([cells[:200] for cells in table.leading(200)])
     return frozenset(mark for mark in ".," if matches(top, rf"-?(?:0[{mark}]\d+|\d+[{mark}](?:\d\d?|\d{{4,}}))").any())
 
 

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from ...errors import InputError
 from .. import limits
 from ..messages import quoted
-from .table import Cells, Table, matches
+from .table import Cells, Table, matches, where
 
 _NUMBER = r"[-+]?(?:(?:0|[1-9]\d*)\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|nan|NaN|\.\.\."
 _OPENING, _CLOSING = r"(?:[a-z.]*\()?[\[({]*", r"[\])}]*(?:, *dtype=[\w.]+\))?"
@@ -27,12 +27,13 @@ def read_vectors(
     table: Table, column: str, given: np.ndarray, kind: str | None
 ) -> tuple[str, sp.csr_matrix, list[str]]:
     """The kind ("vector" or "indices"), the features, and their names."""
-    cells = table.columns[column].filter(given)
-    step = max(1, len(cells) * 8 * limits.BATCH // max(cells.nbytes, 1))
+    cells = where(table.columns[column], given)
+    step = max(1, len(cells) * 2 * limits.BATCH // max(cells.nbytes, 1))
     pieces = [
         _numbers(table, column, cells[start : start + step], start, given) for start in range(0, len(cells), step)
     ]
     values, lengths = (np.concatenate(parts) for parts in zip(*pieces, strict=True))
+    del pieces
     are_indices = bool(((values >= 0) & (values < 2**53) & (values == np.floor(values))).all())
     kind = kind or ("indices" if are_indices and np.ptp(lengths) else "vector")
     sizes = np.zeros(len(table), np.int64)
@@ -53,11 +54,13 @@ def read_vectors(
         limits.check_count(table.name, int(lengths[0]) * len(table), limits.MAX_FEATURE_VALUES, "feature values")
         names, sizes[:] = np.arange(lengths[0]), lengths[0]
         if not given.all():
-            whole = np.full((len(table), len(names)), np.nan)
+            whole = np.full((len(table), len(names)), np.nan, values.dtype)
             whole[given] = values.reshape(len(cells), -1)
             values = whole.ravel()
         columns = np.tile(names.astype(np.int32), len(table))
-    matrix = sp.csr_matrix((values, columns.astype(np.int32), np.append(0, np.cumsum(sizes))), (len(table), len(names)))
+    matrix = sp.csr_matrix(
+        (values, columns.astype(np.int32, copy=False), np.append(0, np.cumsum(sizes))), (len(table), len(names))
+    )
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     return kind, matrix, [f"{column} {int(name)}" for name in names]
@@ -73,9 +76,13 @@ def _numbers(table: Table, column: str, cells: Cells, start: int, given: np.ndar
     filled = pc.not_equal(words, "")
     words, owners = words.filter(filled), owners[np.asarray(filled)]
     try:
-        return words.cast(pa.float64()).to_numpy(), np.bincount(owners, minlength=len(cells))
+        values = words.cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:
         bad = int(matches(words, _NUMBER.removesuffix(r"|\.\.\.")).argmin())
         place, word = table.place(np.flatnonzero(given)[start + owners[bad]]), words[bad].as_py()
         advice = "It was shortened for display; save it in full, as tolist() does" if word == "..." else "Correct it"
         raise InputError(f"{place} has {quoted(word)} in the vector under {quoted(column)}. {advice}.") from None
+    small = (
+        np.abs(values).max(initial=0) < 1e4
+    )  # larger ones may need their digits until they are stored as differences
+    return values.astype(np.float32) if small else values, np.bincount(owners, minlength=len(cells))
