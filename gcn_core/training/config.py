@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..settings import AUTO, Settings, setting
 
 TEXTBOOK_DECAY = 5e-4
-TEXTBOOK = {"scaling": "sum", "weight_decay": TEXTBOOK_DECAY, "edge_weights": "given"}
+TEXTBOOK: dict[str, Any] = {"scaling": "sum", "weight_decay": TEXTBOOK_DECAY, "edge_weights": "given"}
 PRESETS: dict[str, dict[str, Any]] = {
     "tutorial": {},
     "pygcn": TEXTBOOK | {"normalisation": "row"},
