@@ -1,7 +1,8 @@
 """Set up a virtual environment in .venv if need be, and use it. It needs nothing but Python.
 
 python run.py              open the app
-python run.py test         run the tests; further arguments go to pytest
+python run.py test         run the tests; further arguments, such as --quick, go to pytest
+python run.py script.py    run a script that imports gcn_core
 python run.py train cora   any other arguments go to gcn-explorer
 """
 
@@ -41,7 +42,8 @@ def main() -> None:
     else:
         install("requirements.txt")
         os.environ["PYTHONPATH"] = str(ROOT)
-        command = [str(PYTHON), "-P", "-m", "app", *arguments]
+        is_script = bool(arguments) and arguments[0].endswith(".py")
+        command = [str(PYTHON), *arguments] if is_script else [str(PYTHON), "-P", "-m", "app", *arguments]
     if os.name != "nt":
         os.execv(PYTHON, command)  # so that signals reach the server itself
     sys.exit(subprocess.call(command))

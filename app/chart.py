@@ -18,11 +18,11 @@ from .widgets import guarded
 BROWSER = Path(__file__).parent / "browser"
 _SOURCES = {
     name: "".join((BROWSER / f"{part}.js").read_text("utf-8") for part in parts)
-    for name, parts in {"chart": ("sketch", "chart"), "address": ("address",)}.items()
+    for name, parts in {"chart": ("sketch", "chart"), "address": ("address",), "code": ("code",)}.items()
 }
 
 
-def _mount(name: str, **options: Any) -> None:
+def mount(name: str, **options: Any) -> None:
     # Registering the same definition again is cheap, and lets the component outlive a restarted runtime.
     st.components.v2.component(f"gcn_{name}", js=_SOURCES[name], isolate_styles=False)(**options)
 
@@ -62,7 +62,7 @@ def chart(
             guarded(on_event)(event)
 
     options = {"name": name, "description": description, "listens": bool(on_event)}
-    _mount(
+    mount(
         "chart",
         key=key,
         data=_message(figure, **options, at=updated and time.monotonic()),
@@ -76,11 +76,9 @@ def update(name: str, figure: Figure) -> None:
     In a fragment that reruns ten times a second, Streamlit now and then drops an element for one run. That
     would make a chart blink, but does this invisible messenger no harm.
     """
-    _mount("chart", key=f"unseen-{name}", data=_message(figure, name=name, update=True))
+    mount("chart", key=f"unseen-{name}", data=_message(figure, name=name, update=True))
 
 
 def show_address(page: str, parameters: dict[str, str]) -> None:
     """st.query_params would add an entry to the browser's history for each change, and so break Back."""
-    _mount(
-        "address", key="unseen-address", data={"page": page, "parameters": parameters}
-    )  # a new page starts with none
+    mount("address", key="unseen-address", data={"page": page, "parameters": parameters})  # a new page starts with none

@@ -13,9 +13,8 @@ from typing import Any
 from tqdm import tqdm
 
 import gcn_core as gcn
-from gcn_core.data import Survey, survey
-from gcn_core.data.statistics import statistics
-from gcn_core.experiments.setup import SETTINGS, SYNTHETIC, Setup, parse_values
+from gcn_core.data import Survey, statistics, survey
+from gcn_core.experiments import SETTINGS, SYNTHETIC, Setup, Sweep, parse_values
 
 from . import reading_flags
 from .reading_flags import flag, in_flag_terms
@@ -172,9 +171,6 @@ def _as_flags(changes: dict[str, Any]) -> str:
 
 def sweep(setup: Setup, options: argparse.Namespace) -> None:
     """Train with each value of one setting or two, over several seeds."""
-    from gcn_core.experiments.sweep import Sweep
-    from gcn_core.exports import to_csv
-
     pairs = [(name.strip().replace("-", "_"), text) for name, _, text in (item.partition("=") for item in options.vary)]
     if len(dict(pairs)) < len(pairs):
         raise gcn.InputError("Give each setting's values in one --vary, such as hidden=4,16,64.")
@@ -193,4 +189,6 @@ def sweep(setup: Setup, options: argparse.Namespace) -> None:
             )
         )
     if options.csv:
+        from .exports import to_csv  # imports torch, which `info` does not need
+
         Path(options.csv).write_bytes(to_csv(result.runs))

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
-from gcn_core.errors import InputError
-from gcn_core.experiments.setup import Setup
-from gcn_core.settings import Setting
+from gcn_core import InputError
+from gcn_core.data import Setting
+from gcn_core.experiments import Setup
 
 from . import door
-
-if TYPE_CHECKING:
-    from .visitor import Visitor
+from .visitor import Visitor
 
 
 def parameters(visitor: Visitor) -> dict[str, str]:

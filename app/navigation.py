@@ -7,7 +7,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from . import warm_up
+from .warm_up import WARM_UP
 
 BROWSER = Path(__file__).parent / "browser"
 PAGES = {
@@ -29,17 +29,18 @@ def page(name: str) -> st.Page:
 def navigate() -> None:
     st.set_page_config("GCN Explorer", BROWSER / "icon.svg", "wide", initial_sidebar_state=250)
     st.html(BROWSER / "style.css")
-    pages = [page(name) for name in PAGES]
+    st.session_state["pages"] = {name: page(name) for name in PAGES}
+    pages = list(st.session_state["pages"].values())
     chosen = st.navigation(pages, position="top")
     with st.container(horizontal=True, gap=None, key="phone-pages"):  # on a phone, Streamlit hides its own
         for each in pages:
             st.page_link(each, help="")
-    if not warm_up.finished.is_set():
+    if not WARM_UP.ready:
         bar = st.empty()
-        for fraction, stage in warm_up.progress():
+        for fraction, stage in WARM_UP.progress():
             bar.progress(fraction, stage)
         bar.empty()
 
-    from .views import frame  # imports NumPy and Numba, which the progress bar must not wait for
+    from .views import frame  # imports torch and Numba, which the progress bar must not wait for
 
     frame.around(chosen.title, chosen.run)

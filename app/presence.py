@@ -28,7 +28,7 @@ class Guest(Protocol):
 class _Seat:
     guest: Guest
     connection: str
-    last_seen: float
+    last_activations: float
     said_goodbye: bool = False
 
 
@@ -69,8 +69,8 @@ async def keep_watch() -> None:
 def _has_gone(session: str, seat: _Seat) -> bool:
     seat.guest.away = not runtime.get_instance().is_active_session(session)
     if not seat.guest.away:
-        seat.last_seen, seat.said_goodbye = time.monotonic(), False
-    return time.monotonic() - seat.last_seen > (
+        seat.last_activations, seat.said_goodbye = time.monotonic(), False
+    return time.monotonic() - seat.last_activations > (
         2 if seat.said_goodbye else st.get_option("server.disconnectedSessionTTL")
     )
 

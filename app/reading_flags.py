@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from gcn_core.data.options import COLUMN_TYPES, EDGE_ROLES, FILE_ROLES, NODE_ROLES, SEPARATORS
-from gcn_core.errors import InputError
+from gcn_core import InputError
+from gcn_core.data import COLUMN_TYPES, EDGE_ROLES, FILE_ROLES, NODE_ROLES, SEPARATORS
 
 from .text import in_terms_of
 

@@ -13,7 +13,9 @@ import streamlit as st
 from starlette.middleware import Middleware
 from starlette.routing import Route
 
-from . import door, plotly_js, presence, warm_up
+from . import door, plotly_js, presence
+from .warm_up import WARM_UP
+from .work.pool import POOL
 
 _base = "/" + st.get_option("server.baseUrlPath").strip("/")
 ROUTES = [Route(f"{_base.rstrip('/')}/{plotly_js.FILE}", plotly_js.serve)]
@@ -23,7 +25,7 @@ MIDDLEWARE = [Middleware(door.Door), Middleware(presence.Goodbyes), Middleware(p
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     sys.setswitchinterval(0.001)  # so that a click need not wait 5 ms for the GIL at every turn
-    warm_up.start()
+    POOL.serve(WARM_UP)
     watch = asyncio.create_task(presence.keep_watch())
     port = st.get_option("server.port")
     if door.join_code():

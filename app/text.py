@@ -7,9 +7,10 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from gcn_core.training.evaluation import Summary
-from gcn_core.training.recipe import Recipe
+if TYPE_CHECKING:
+    from gcn_core.runs import Recipe, Summary
 
 
 def plain(text: str) -> str:

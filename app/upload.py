@@ -7,11 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from gcn_core import runfile
-from gcn_core.data import File, Survey, limits, survey
-from gcn_core.data.graph import Graph
-from gcn_core.data.options import EDGE_ROLES, FILE_OPTIONS, NODE_ROLES
-from gcn_core.errors import InputError
+from gcn_core import Graph, InputError
+from gcn_core.data import EDGE_ROLES, FILE_OPTIONS, NODE_ROLES, File, Survey, limits, survey
+from gcn_core.runs import SUFFIX
 
 READING = threading.Lock()  # one upload at a time, which bounds the memory that parsing takes
 
@@ -25,7 +23,7 @@ class Upload:
 
     @property
     def is_run(self) -> bool:
-        return any(file.name.lower().endswith(runfile.SUFFIX) for file in self.files)
+        return any(file.name.lower().endswith(SUFFIX) for file in self.files)
 
     def add(self, files: Sequence[File]) -> None:
         """A file takes the place of one with its name. A run file holds its own graph, and so stands alone."""

@@ -8,18 +8,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 import psutil
-import streamlit as st
 
-from gcn_core.data.graph import Graph
-from gcn_core.errors import InputError
-from gcn_core.experiments.setup import Setup
+from gcn_core import Config, Graph, InputError, Run, Trainer
+from gcn_core.experiments import Setup
 from gcn_core.inspection.what_if import Edit
-from gcn_core.training.config import Config
-from gcn_core.training.memory import check_memory
-from gcn_core.training.run import Run
-from gcn_core.training.trainer import Trainer
+from gcn_core.runs import check_memory
 
-from . import door, link
+from . import door
 from .upload import Upload
 from .work.experiment import Experiment
 from .work.jobs import Collector
@@ -134,11 +129,3 @@ def check_room(graph: Graph, config: Config) -> None:
     if door.join_code():
         memory = psutil.virtual_memory()
         check_memory(graph, config, min(memory.available, memory.total // 8))
-
-
-def current() -> Visitor:
-    visitor = st.session_state.get("visitor")
-    if visitor is None:
-        visitor = st.session_state["visitor"] = Visitor()
-        link.follow(visitor, st.query_params.to_dict())
-    return visitor

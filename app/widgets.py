@@ -9,12 +9,11 @@ from typing import Any
 
 import streamlit as st
 
-from gcn_core.errors import InputError
-from gcn_core.experiments.setup import SETTINGS
-from gcn_core.settings import AUTO
+from gcn_core import InputError
+from gcn_core.data import AUTO
+from gcn_core.experiments import SETTINGS
 
-from . import navigation
-from .visitor import current
+from .session import current
 from .work.pool import POOL
 
 CHOICE_NAMES = {
@@ -128,7 +127,7 @@ def setting(name: str, slider: bool = False, **options: Any) -> None:
 
 
 def open_page(name: str) -> None:
-    st.switch_page(navigation.page(name))
+    st.switch_page(st.session_state["pages"][name])
 
 
 def inspect_node(row: int) -> None:

@@ -1,4 +1,4 @@
-"""Print the tables of docs/performance.md: python -m benchmarks [training] [tsne] [app] [scale]"""
+"""Print the tables of docs/performance.md: python -m benchmarks [training] [dense] [tsne] [app] [scale]"""
 
 import argparse
 
@@ -8,6 +8,10 @@ TABLES = {
     "training": (
         library.training_rows,
         ("200 epochs", "Ours", "Fastest PyG", "Ratio", "Target", "Validation: ours, PyG"),
+    ),
+    "dense": (
+        library.dense_rows,
+        ("200 epochs", "Ours", "Plain PyTorch", "Ratio", "Our memory", "Validation: ours, theirs"),
     ),
     "tsne": (
         library.tsne_rows,

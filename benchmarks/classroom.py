@@ -45,7 +45,9 @@ async def _attend(server: Server, alone: gcn.Run, everyone: asyncio.Barrier, rec
         await student.press("Train", expect="[Pause]")
         await student.until(lambda: student.has_maps(200) and "Scores at epoch 200" in student.text)
         record.finished.append(time.perf_counter() - began)
-        same = np.array_equal(student.curves(), alone.scores.T[[0, 2, 1, 3]].astype(np.float32))
+        scores = alone.scores
+        drawn = scores.train_loss, scores.val_loss, scores.train_accuracy, scores.val_accuracy
+        same = np.array_equal(student.curves(), np.array(drawn, np.float32))
         same &= f"test <b>{alone.test_accuracy:.1%}" in student.text
         await student.act(page="inspect", expect="predicted at epoch 200")
         for node in rng.sample(alone.graph.node_ids, NODES_INSPECTED):

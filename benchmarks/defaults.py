@@ -10,6 +10,7 @@ from __future__ import annotations
 import argparse
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,8 +18,8 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 import gcn_core as gcn
-from gcn_core.training.config import TEXTBOOK
-from gcn_core.training.evaluation import accuracy
+from gcn_core.config import TEXTBOOK
+from gcn_core.runs.evaluation import accuracy
 
 from .made_up import KINDS
 
@@ -28,7 +29,8 @@ HEADER = ("Graph", "Default", "Its macro-F1", "Textbook", "Majority", "Logistic 
 
 def scores(graph: gcn.Graph) -> list[float]:
     default, textbook = (
-        [gcn.train(graph, gcn.Config(seed=seed, **more)) for seed in range(SEEDS)] for more in ({}, TEXTBOOK)
+        [gcn.train(graph, replace(config, seed=seed)) for seed in range(SEEDS)]
+        for config in (gcn.Config(), gcn.Config(**TEXTBOOK))
     )
     train, features = graph.split.train, graph.scaled_features
     regression = LogisticRegression(C=10, max_iter=300).fit(features[train], graph.labels[train])

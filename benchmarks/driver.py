@@ -130,8 +130,11 @@ class Tab:
         self.page.locator("[data-testid=stTopNavLink]:visible").filter(has_text=page).first.click()
 
     def choose(self, label: str, option: str) -> None:
-        self.page.get_by_role("combobox", name=label).click()
-        self.page.get_by_role("option", name=option).first.click()
+        box, options = self.page.get_by_role("combobox", name=label), self.page.locator("[role=listbox]:not(.gcn-code)")
+        box.scroll_into_view_if_needed()
+        self.page.wait_for_timeout(100)  # a scroll closes an open list
+        box.click()
+        options.get_by_role("option", name=option).first.click()
 
     def type(self, label: str, text: object) -> None:
         box = self.page.locator(f'input[aria-label="{label}"]').first

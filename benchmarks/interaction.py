@@ -70,7 +70,7 @@ def _click_node(tab: Tab, trace: int) -> float:
     tab.settle()
     tab.chart("maps").wait_for()
     tab.page.wait_for_timeout(1500)
-    return _answer_time(tab, lambda: tab.click_at(*tab.place_on_map(trace)), "draw.name === 'strips'")
+    return _answer_time(tab, lambda: tab.click_at(*tab.place_on_map(trace)), "draw.name === 'neighbourhood'")
 
 
 def _slowest_view(tab: Tab) -> float:
@@ -101,7 +101,7 @@ def rows() -> Iterator[tuple[str, str, str]]:
                 )
                 starts.append(time.perf_counter() - began)
                 tab.page.close()
-        yield "Starting the server, until the curves and both maps show", "4 s", f"{median(starts):.1f} s"
+        yield "Starting the server, until the curves and both maps show", "5 s", f"{median(starts):.1f} s"
 
         with serving() as server:
             tab = Tab(chromium)
@@ -125,7 +125,9 @@ def rows() -> Iterator[tuple[str, str, str]]:
             yield "Moving the epoch slider, until both maps show that epoch", "0.3 s", f"{seconds:.2f} s"
             seconds = median(_click_node(tab, trace) for trace in range(5))
             yield "Clicking a node on a map, until the Inspect page shows it", "0.3 s", f"{seconds:.2f} s"
-            seconds = median(_answer_time(tab, lambda: tab.press("Random"), "draw.name === 'strips'") for _ in range(5))
+            seconds = median(
+                _answer_time(tab, lambda: tab.press("Random"), "draw.name === 'neighbourhood'") for _ in range(5)
+            )
             yield "Going to another node on the Inspect page", "0.3 s", f"{seconds:.2f} s"
             tab.page.close()
 

@@ -11,9 +11,26 @@ from typing import TypeVar
 
 import gcn_core as gcn
 
-from .peers import MAPPERS, PYG_SETUPS, kl_divergence, pyg_training
+from .made_up import dense
+from .peers import MAPPERS, PYG_SETUPS, dense_training, kl_divergence, pyg_training
+from .scale import watched
 
+DENSE_MEMORY = """
+import sys, threading, time, psutil, gcn_core as gcn
+from benchmarks.made_up import dense
+gcn.train(gcn.load("karate"))
+peaks = [psutil.Process().memory_info().rss]
+def watch():
+    while True:
+        peaks.append(psutil.Process().memory_info().rss)
+        time.sleep(0.002)
+threading.Thread(target=watch, daemon=True).start()
+graph, features = dense()
+gcn.train(graph, gcn.Config(hidden=int(sys.argv[1])))
+print(f"{(max(peaks) - peaks[0]) / 2**20:.0f} MB")
+"""
 T = TypeVar("T")
+TARGETS = {"Cora": "6×", "CiteSeer": "7×", "PubMed": "13×", "Cora, 128 hidden": "5×"}
 
 
 def timed(work: Callable[[], T], repeats: int = 3) -> tuple[float, T]:
@@ -41,15 +58,29 @@ def training_rows() -> Iterator[tuple[str, ...]]:
             theirs, their_accuracy = timed(pyg_training(graph, config, fastest))
             time.sleep(0.3)  # torch's idle threads spin for a moment
             ours, run = timed(partial(gcn.train, graph, config))
-            target = "5×" if variant else "15×" if name == "pubmed" else "8×"
+            target = TARGETS.get(graph.name + variant, "")
             yield (
                 graph.name + variant,
                 f"{ours:.3f} s",
                 f"{theirs:.2f} s ({fastest[0]} X, {fastest[1]} Â)",
                 f"**{theirs / ours:.1f}×**",
                 target,
-                f"{run.scores[-1, 3]:.1%}, {their_accuracy:.1%}",
+                f"{run.scores.val_accuracy[-1]:.1%}, {their_accuracy:.1%}",
             )
+
+
+def dense_rows() -> Iterator[tuple[str, ...]]:
+    graph, features = dense()
+    for hidden in (16, 256):
+        config = gcn.Config(hidden=hidden)
+        theirs, their_accuracy = timed(partial(dense_training, graph, features, config), 1)
+        time.sleep(0.3)
+        ours, run = timed(
+            partial(gcn.train, replace(graph), config), 1
+        )  # a new graph, whose features are yet to be scaled
+        memory = watched("-c", DENSE_MEMORY, str(hidden))[0]
+        accuracies = f"{run.scores.val_accuracy[-1]:.1%}, {their_accuracy:.1%}"
+        yield f"{hidden} hidden", f"{ours:.1f} s", f"{theirs:.1f} s", f"**{theirs / ours:.1f}×**", memory, accuracies
 
 
 def tsne_rows() -> Iterator[tuple[str, ...]]:

@@ -45,6 +45,15 @@ def embeddings(nodes: int = 3000, classes: int = 10, seed: int = 0) -> gcn.Graph
     return gcn.load(edges=planted_edges(labels, rng), features=np.maximum(values, 0), labels=labels)
 
 
+def dense(nodes: int = 20_000, classes: int = 10, seed: int = 0) -> tuple[gcn.Graph, np.ndarray]:
+    """768 signed values a node, as a language model gives; and those values."""
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(classes, size=nodes)
+    values = rng.standard_normal((nodes, 768), np.float32)
+    values += 0.08 * rng.standard_normal((classes, 768), np.float32)[labels]
+    return gcn.load(edges=planted_edges(labels, rng, 10), features=values, labels=labels), values
+
+
 def featureless(nodes: int = 200_000, classes: int = 10, seed: int = 0) -> gcn.Graph:
     rng = np.random.default_rng(seed)
     labels = rng.choice(classes, nodes, p=_zipf(classes))

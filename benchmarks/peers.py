@@ -17,6 +17,8 @@ from torch.nn import functional
 from torch_geometric.nn import GCNConv
 
 from gcn_core import Config, Graph
+from gcn_core.adjacency import normalise
+from gcn_core.runs import Recipe
 
 warnings.filterwarnings("ignore", message="Sparse (CSR|invariant)")
 
@@ -34,6 +36,7 @@ def pyg_training(graph: Graph, config: Config, setup: tuple[str, str]) -> Callab
     x = _csr(graph.scaled_features) if setup[0] == "csr" else torch.tensor(graph.scaled_features.toarray())
     edges = _csr(graph.adjacency) if setup[1] == "csr" else torch.tensor(np.array(graph.adjacency.nonzero())).long()
     labels, train, val = (torch.tensor(array) for array in (graph.labels, graph.split.train, graph.split.val))
+    decay = Recipe.of(graph, config).weight_decay
 
     def dropped_input() -> Tensor:
         if not config.input_dropout:
@@ -48,8 +51,8 @@ def pyg_training(graph: Graph, config: Config, setup: tuple[str, str]) -> Callab
         first = GCNConv(graph.num_features, config.hidden, cached=True, bias=config.bias)
         second = GCNConv(config.hidden, graph.num_classes, cached=True, bias=config.bias)
         groups = [
-            {"params": first.parameters(), "weight_decay": config.weight_decay},
-            {"params": second.parameters(), "weight_decay": config.weight_decay * (config.decay_on == "all")},
+            {"params": first.parameters(), "weight_decay": decay},
+            {"params": second.parameters(), "weight_decay": decay if config.decay_on == "all" else 0},
         ]
         optimiser = torch.optim.Adam(groups, lr=config.lr, fused=True)
         for _ in range(config.epochs):
@@ -64,6 +67,24 @@ def pyg_training(graph: Graph, config: Config, setup: tuple[str, str]) -> Callab
         return accuracy
 
     return run
+
+
+def dense_training(graph: Graph, features: np.ndarray, config: Config) -> float:
+    """A plain PyTorch loop on dense features and a CSR Â, with validation in every epoch. Gives the last accuracy."""
+    x, adj = torch.from_numpy(features), _csr(normalise(graph.adjacency))
+    labels, train, val = (torch.tensor(array) for array in (graph.labels, graph.split.train, graph.split.val))
+    first, second = torch.nn.Linear(x.shape[1], config.hidden), torch.nn.Linear(config.hidden, graph.num_classes)
+    decay = Recipe.of(graph, config).weight_decay
+    optimiser = torch.optim.Adam([*first.parameters(), *second.parameters()], config.lr, weight_decay=decay, fused=True)
+    for _ in range(config.epochs):
+        optimiser.zero_grad()
+        logits = adj @ second(functional.dropout((adj @ first(x)).relu(), config.dropout))
+        functional.cross_entropy(logits[train], labels[train]).backward()
+        optimiser.step()
+        with torch.no_grad():
+            logits = (adj @ second((adj @ first(x)).relu()))[val]
+            functional.cross_entropy(logits, labels[val]).item()
+    return (logits.argmax(1) == labels[val]).float().mean().item()
 
 
 MAPPERS: dict[str, Callable[[np.ndarray], np.ndarray]] = {

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 import psutil
 
 import gcn_core as gcn
-from gcn_core.experiments.lesson import lesson_files, read_lesson
+from app.teaching.lesson import lesson_files, read_lesson
 
 from .driver import ROOT, Tab, browser, serving
 

@@ -1,9 +1,16 @@
-"""A sparse graph convolutional network that can be trained, mapped and opened up. Start reading at `model`."""
+"""A graph convolutional network that can be trained, mapped and opened up.
+
+Read `adjacency`, `layers`, `model` and `training`, in that order. `config`, `trainer` and `run` are how they are used.
+The folders can be skipped.
+"""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .config import PRESETS as PRESETS
+    from .config import Config as Config
     from .data import load as load
     from .data.graph import Graph as Graph
     from .data.splits import SplitRule as SplitRule
@@ -13,44 +20,50 @@ if TYPE_CHECKING:
     from .errors import InputError as InputError
     from .experiments.baselines import label_propagation as label_propagation
     from .experiments.sweep import sweep as sweep
+    from .fast.threads import CORES as CORES
+    from .layers import GraphConvolution as GraphConvolution
     from .maps.tsne import tsne as tsne
-    from .modules import GCN as GCN
-    from .modules import GraphConvolution as GraphConvolution
-    from .runfile import load_run as load_run
-    from .training.config import Config as Config
-    from .training.diagnosis import PoorResultWarning as PoorResultWarning
-    from .training.run import Run as Run
-    from .training.trainer import Trainer as Trainer
-    from .training.trainer import train as train
+    from .model import GCN as GCN
+    from .run import Run as Run
+    from .run import load_run as load_run
+    from .runs import PoorResultWarning as PoorResultWarning
+    from .trainer import Trainer as Trainer
+    from .trainer import train as train
+    from .training import train_step as train_step
 
-# A name is imported when it is first used: torch alone takes longer to import than a dozen runs take to train.
+# A name is imported when it is first used: torch takes over a second, and reading a graph does not need it.
 _MODULES = {
-    "Config": "training.config",
-    "GCN": "modules",
+    "CORES": "fast.threads",
+    "Config": "config",
+    "GCN": "model",
     "Graph": "data.graph",
-    "GraphConvolution": "modules",
+    "GraphConvolution": "layers",
     "InputError": "errors",
-    "PoorResultWarning": "training.diagnosis",
-    "Run": "training.run",
+    "PRESETS": "config",
+    "PoorResultWarning": "runs",
+    "Run": "run",
     "SplitRule": "data.splits",
     "Synthetic": "data.synthetic",
-    "Trainer": "training.trainer",
+    "Trainer": "trainer",
     "generate": "data.synthetic",
     "label_propagation": "experiments.baselines",
     "load": "data",
-    "load_run": "runfile",
+    "load_run": "run",
     "resplit": "data.splits",
     "sweep": "experiments.sweep",
-    "train": "training.trainer",
+    "train": "trainer",
+    "train_step": "training",
     "tsne": "maps.tsne",
 }
 __all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'gcn_core' has no attribute {name!r}")
-    return getattr(import_module(f".{_MODULES[name]}", __name__), name)
+    if name in _MODULES:
+        return getattr(import_module(f".{_MODULES[name]}", __name__), name)
+    if name.isidentifier() and find_spec(f".{name}", __name__):
+        return import_module(f".{name}", __name__)
+    raise AttributeError(f"module 'gcn_core' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

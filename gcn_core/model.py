@@ -1,69 +1,57 @@
-"""The graph convolutional network of Kipf & Welling (2017): Z = Â (H W) + b, layer after layer.
+"""The network that trains, and that the maps and the inspector open."""
 
-This is the one forward pass. It needs only `@` and `+`, so it runs on NumPy arrays and `Sparse` matrices in
-training, the maps and the inspector, and on torch tensors in `modules`.
-"""
+from itertools import pairwise
 
-from __future__ import annotations
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
-
-Matrix = Any  # a NumPy array, a Sparse or a torch tensor, with a row per node
-Drop = Callable[[Matrix, int, float], tuple[Matrix, Matrix]]  # (H, depth, rate) → (H ⊙ mask, mask)
+from .layers import GraphConvolution
 
 
-class Layer(NamedTuple):
-    weight: Matrix  # in × out
-    bias: Matrix | None  # out
+class GCN(nn.Module):
+    """By default: a graph convolution, ReLU, dropout, a second graph convolution, and log-softmax."""
 
-    def __call__(self, h: Matrix, adjacency: Matrix) -> tuple[Matrix, Matrix, Matrix]:
-        support = h @ self.weight
-        aggregate = adjacency @ support
-        return support, aggregate, aggregate if self.bias is None else aggregate + self.bias
+    def __init__(
+        self,
+        nfeat: int,
+        nhid: int,
+        nclass: int,
+        dropout: float,
+        *,
+        layers: int = 2,
+        bias: bool = True,
+        init: str = "uniform",
+        activation: str = "relu",
+        input_dropout: bool = False,
+        residual: bool = False,
+    ) -> None:
+        super().__init__()
+        widths = [nfeat, *[nhid] * (layers - 1), nclass]
+        self.layers = nn.ModuleList(GraphConvolution(a, b, bias, init) for a, b in pairwise(widths))
+        self.dropout = dropout
+        self.activation = activation
+        self.input_dropout = input_dropout
+        self.residual = residual
 
+    def forward(self, x: Tensor, adj: Tensor) -> Tensor:
+        """Log-probabilities, nodes × classes. `x` and `adj` may each be dense or sparse."""
+        *hidden_layers, last_layer = self.layers
+        if self.input_dropout and self.training:
+            x = F.dropout(x.to_dense(), self.dropout)
+        previous = None
+        for layer in hidden_layers:
+            h = layer(x, adj)
+            if self.activation == "relu":
+                h = F.relu(h)
+            elif self.activation == "tanh":
+                h = torch.tanh(h)
+            if self.residual and previous is not None:
+                h = h + previous
+            x = F.dropout(h, self.dropout, self.training)
+            previous = h
+        logits = last_layer(x, adj)
+        return F.log_softmax(logits, dim=1)
 
-class LayerPass(NamedTuple):
-    """Everything that one layer computed."""
-
-    input: Matrix  # H
-    mask: Matrix | None  # 0 or 1 / (1 − rate), where there was dropout
-    dropped: Matrix  # H ⊙ mask
-    support: Matrix  # H W
-    aggregate: Matrix  # Â H W
-    biased: Matrix  # Z = Â H W + b
-    activated: Matrix  # σ(Z); in the last layer Z itself, the logits
-    output: Matrix  # σ(Z), plus H where the layer has a residual connection
-
-
-@dataclass(frozen=True, eq=False)
-class Network:
-    layers: Sequence[Any]  # each is called like a Layer
-    activation: Callable[[Matrix], Matrix]
-    dropout: float
-    input_dropout: bool = False
-    residual: bool = False
-
-    def rate(self, depth: int) -> float:
-        """The dropout that training applies to a layer's input."""
-        return self.dropout if depth or self.input_dropout else 0.0
-
-    def adds_input(self, depth: int) -> bool:
-        """Only the middle layers can have a residual connection: their input is as wide as their output."""
-        return self.residual and 0 < depth < len(self.layers) - 1
-
-    def forward(self, h: Matrix, adjacencies: Sequence[Matrix], drop: Drop | None = None) -> Iterator[LayerPass]:
-        """A layer's Â may have fewer rows than columns; see `sparse.receptive_field`."""
-        for depth, (layer, adjacency) in enumerate(zip(self.layers, adjacencies, strict=True)):
-            dropped, mask = drop(h, depth, self.rate(depth)) if drop else (h, None)
-            support, aggregate, biased = layer(dropped, adjacency)
-            activated = self.activation(biased) if depth < len(self.layers) - 1 else biased
-            output = activated + h[: len(activated)] if self.adds_input(depth) else activated
-            yield LayerPass(h, mask, dropped, support, aggregate, biased, activated, output)
-            h = output
-
-
-def initial_bounds(fan_in: int, fan_out: int, glorot: bool = False) -> tuple[float, float]:
-    """A layer's first weights, and its first biases, are uniform within ± these."""
-    return ((6 / (fan_in + fan_out)) ** 0.5, 0.0) if glorot else (fan_out**-0.5, fan_out**-0.5)
+    def extra_repr(self) -> str:
+        return f"activation={self.activation}, dropout={self.dropout}"

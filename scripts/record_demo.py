@@ -37,7 +37,7 @@ def main() -> None:
         tab.point_at(*(place := tab.place_on_map(2)))
         capture(1200)
         tab.click_at(*place)
-        tab.chart("strips").wait_for()
+        tab.chart("step").wait_for()
         tab.page.mouse.move(900, 20)
         tab.settle()
         capture(3500)

@@ -7,9 +7,9 @@ import shutil
 import pytest
 
 from app.cli import main
-from gcn_core.experiments.lesson import read_lesson
+from app.teaching.lesson import read_lesson
+from gcn_core.data import ASSETS
 from gcn_core.experiments.setup import GROUPS
-from gcn_core.paths import ASSETS
 
 PAGES = [ASSETS.parent / "README.md", *sorted((ASSETS.parent / "docs").glob("*.md"))]
 EXAMPLES = [
@@ -20,6 +20,7 @@ EXAMPLES = [
 
 
 @pytest.mark.parametrize(("language", "text"), EXAMPLES)
+@pytest.mark.slow
 def test_the_example_runs(language, text, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(shutil.copytree(ASSETS / "examples", tmp_path / "scratch"))
     if language == "python":

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gcn_core.data.graph import Graph
-from gcn_core.inspection.sums import number
+from gcn_core import Graph
 
+from ..teaching.sums import number
 from ..text import label, shortened
 from . import style
 from .style import Figure
@@ -43,14 +43,16 @@ def largest_figure(
     bars = [(names[index], float(values[index])) for index in top if values[index]]
     if extra is not None:
         others = int(np.count_nonzero(values)) - len(bars)
-        bars += [(f"{others:,} others", float(values.sum() - values[top].sum()))] * (others > 0) + list(extra.items())
+        bars += ([(f"{others:,} others", float(values.sum() - values[top].sum()))] if others > 0 else []) + list(
+            extra.items()
+        )
     return bars_figure(title, [name for name, _ in bars], np.array([value for _, value in bars]))
 
 
 def classes_figure(title: str, graph: Graph, values: np.ndarray) -> Figure:
     """A value for each class, or for the twelve highest."""
     shown = np.sort(np.argsort(-values, kind="stable")[:12]).tolist()
-    title += " (top 12)" * (len(shown) < len(values))
+    title += " (top 12)" if len(shown) < len(values) else ""
     return bars_figure(title, [graph.class_names[c] for c in shown], values[shown], [style.colour(c) for c in shown])
 
 

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from gcn_core.data.graph import Graph
-from gcn_core.training.evaluation import majority_accuracy
-from gcn_core.training.run import COLUMNS, Run
+from gcn_core import Graph, Run
+from gcn_core.runs import majority_accuracy
 
 from ..text import label
 from . import style
@@ -32,7 +31,7 @@ def _line(name: str, x: np.ndarray, y: np.ndarray, panel: int = 0, **line: Any) 
 
 
 def _column(run: Run, name: str) -> tuple[np.ndarray, np.ndarray]:
-    return np.arange(1, run.epochs + 1), run.scores[:, COLUMNS.index(name)]
+    return np.arange(1, run.epochs + 1), getattr(run.scores, name)
 
 
 def _marker(epoch: int, panel: int = 0) -> dict[str, Any]:
@@ -66,12 +65,12 @@ def curves_figure(run: Run, epoch: int, last_epoch: int) -> Figure:
         for part, (name, colour, width) in lines.items()
     ]
     x = style.axis("epoch", range=[0, last_epoch], automargin=False)
-    parts = [("<b>Loss</b>", x, _loss_axis([run.scores[:, 0], run.scores[:, 2]]) | {"automargin": False})]
-    parts.append(("<b>Accuracy</b>", x, _accuracy_axis() | {"automargin": False}))
+    framed = [("<b>Loss</b>", x, _loss_axis([run.scores.train_loss, run.scores.val_loss]) | {"automargin": False})]
+    framed.append(("<b>Accuracy</b>", x, _accuracy_axis() | {"automargin": False}))
     legend = {"orientation": "h", "x": 0.95, "xanchor": "right", "y": 1, "yanchor": "bottom"}
     return style.panels(
         traces,
-        parts,
+        framed,
         200,
         0.07,
         margin={"l": 44, "r": 16, "t": 30, "b": 42},
@@ -95,13 +94,13 @@ def overlay_figure(runs: Mapping[str, Run], height: int = 300) -> Figure:
         for index, (name, run) in enumerate(runs.items())
         for panel, column in enumerate(columns)
     ]
-    loss = _loss_axis([run.scores[:, column] for run in runs.values() for column in (0, 2)])
+    loss = _loss_axis([loss for run in runs.values() for loss in (run.scores.train_loss, run.scores.val_loss)])
     axes = loss, loss if "type" in loss else style.axis(), _accuracy_axis()  # close up, to show a turn
-    parts = [(f"<b>{title}</b>", style.axis("epoch"), y) for title, y in zip(columns.values(), axes, strict=True)]
+    framed = [(f"<b>{title}</b>", style.axis("epoch"), y) for title, y in zip(columns.values(), axes, strict=True)]
     graphs = [run.graph for run in runs.values()]
     comparable = len({majority_accuracy(graph, graph.split.val) for graph in graphs}) == 1
     shapes = _majority(graphs[0], 2) if comparable else []
-    return style.panels(traces, parts, height, 0.06, shapes=shapes, **style.legend_below(itemsizing="trace"))
+    return style.panels(traces, framed, height, 0.06, shapes=shapes, **style.legend_below(itemsizing="trace"))
 
 
 def probabilities_figure(graph: Graph, epochs: np.ndarray, probabilities: np.ndarray, epoch: int) -> Figure:

@@ -1,4 +1,4 @@
-"""Numbers as coloured cells: the confusion matrix, the inspector's strips, and whole matrices."""
+"""Numbers as coloured cells: the confusion matrix, and whole matrices."""
 
 from __future__ import annotations
 
@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-
-from gcn_core.inspection.steps import Step
 
 from ..text import label, shortened
 from . import style
@@ -39,7 +37,7 @@ def matrix_figure(
             "texttemplate": "%{text}",
             "textfont": {"color": style.INK, "size": 13},
         }
-    names = list(map(label, shortened(columns)))
+    names = [label(name.removeprefix("unit ")) for name in shortened(columns)]
     slanted = max(map(len, names)) * min(len(names), 32) > 7 * room
     height = len(rows) * (26 if len(rows) <= 13 else 15)
     if not written:  # cells without numbers can be squeezed
@@ -63,77 +61,6 @@ def _compact(value: float, digits: int) -> str:
     if abs(value) < 10**-digits:
         return f"{value:.0e}".replace("e-0", "e-").replace("-", "−")
     return (f"{value:.{digits}f}".rstrip("0").rstrip(".") if abs(value) < 10 else f"{value:.3g}").replace("-", "−")
-
-
-def strips_figure(steps: Sequence[Step], current: int, column: int, height: int, title: str) -> Figure:
-    """The whole pass, a strip a step. A click gives [step, column]."""
-    traces, limits = [], []
-    for index, step in enumerate(steps):
-        values = step.values[step.result]
-        limits.append(limit := style.magnitude(values))
-        traces.append(
-            _cells(
-                values[None],
-                limits[-3] if step.name == "loss" else limit,  # one cell of log-softmax, so on its scale
-                x=np.linspace(0, 1, len(values) + 1),
-                y=[index - 0.42, index + 0.42],
-                ygap=0,
-                showscale=False,
-                customdata=[[[index, place] for place in range(len(values))]],
-                text=[[label(name, 40) for name in step.columns]],
-                hovertemplate="%{text}: %{z:.4~g}<extra></extra>",
-            )
-        )
-    key = {
-        "colorscale": style.DIVERGING,
-        "cmin": -1,
-        "cmax": 1,
-        "color": [0],
-        "showscale": True,
-        "opacity": 0,
-    }
-    key["colorbar"] = style.colour_bar(tickvals=[-1, 0, 1], ticktext=["−size", "0", "+size"], x=1.17)
-    traces.append({"type": "scatter", "x": [None], "y": [None], "mode": "markers", "marker": key, "hoverinfo": "skip"})
-    names = [f"<b>{step.name}</b>" if index == current else step.name for index, step in enumerate(steps)]
-    notes = [
-        style.heading(f"<b>{title}</b>", -0.2),
-        style.heading("size", 1.01, font={"size": 13}),
-    ]
-    notes += [
-        style.heading(
-            f"{limit * bool(step.values[step.result].any()):.2g}",
-            1.01,
-            index,
-            yref="y",
-            yanchor="middle",
-            font={"size": 13},
-        )
-        for index, (step, limit) in enumerate(zip(steps, limits, strict=True))
-    ]
-    for index, step in enumerate(steps):
-        if step.name == "probabilities":  # name the winner, on the side where there is room
-            best, count = int(step.values[step.result].argmax()), len(step.columns)
-            side, text = ("left", "◂ {}") if 2 * best < count else ("right", "{} ▸")
-            place = {"xref": "x", "yref": "y", "xanchor": side, "yanchor": "middle", "font": {"size": 13}}
-            notes.append(
-                style.heading(
-                    text.format(label(step.columns[best], 18)), (best + (side == "left")) / count, index, **place
-                )
-            )
-    shapes = []
-    if 0 <= current < len(steps):
-        width = 1 / len(steps[current].columns)
-        box = {"x0": column * width, "x1": (column + 1) * width, "y0": current - 0.46, "y1": current + 0.46}
-        shapes.append({"type": "rect", "line": {"color": style.INK, "width": 2}} | box)
-    return style.figure(
-        traces,
-        height,
-        xaxis=style.blank_axis(range=[-0.003, 1.003], fixedrange=True),
-        yaxis=style.named_axis(names, range=[len(steps) - 0.5, -0.5]),
-        annotations=notes,
-        shapes=shapes,
-        meta={"narrow": {"annotations": {0: {"font": {"size": 13}}}}},
-    )
 
 
 def confusion_figure(confusion: np.ndarray, classes: Sequence[str]) -> Figure:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from gcn_core.data.graph import Graph
-from gcn_core.maps.following import Frame
-from gcn_core.training.evaluation import Activations
+from gcn_core import Graph
+from gcn_core.maps import Frame
+from gcn_core.runs import Activations
 
 from ..text import label, shortened
 from . import style
@@ -24,7 +24,7 @@ WIDE = 1.6  # a panel's width over its height, about
 class Panel:
     title: str
     frame: Frame | None = None
-    seen: Activations | None = None
+    activations: Activations | None = None
     message: str = ""  # shown in place of a missing frame
     axes: tuple[str, str] = ("", "")  # for a layer that is drawn as it is
 
@@ -47,21 +47,21 @@ def class_groups(graph: Graph, classes: np.ndarray) -> tuple[list[Group], np.nda
     return groups, np.where(classes < 0, len(names) + 1, np.minimum(classes, len(names)))
 
 
-def groups_of(colouring: str, graph: Graph, seen: Activations) -> tuple[list[Group], np.ndarray]:
+def groups_of(colouring: str, graph: Graph, activations: Activations) -> tuple[list[Group], np.ndarray]:
     if colouring == "Errors":
         groups = [
             Group("right", style.COLOURS[4]),
             Group("unlabelled", style.GREY, "square"),
             Group("wrong", style.COLOURS[5], "x"),
         ]
-        return groups, np.where(graph.labels < 0, 1, 2 * (seen.predictions != graph.labels))
+        return groups, np.where(graph.labels < 0, 1, 2 * (activations.predictions != graph.labels))
     if colouring == "Split":  # the few training nodes are drawn last, on top
-        parts = [
+        sets = [
             Group(name, style.colour(i), style.symbol(i + 1))
             for i, name in enumerate(("test", "validation", "training"))
         ]
-        return [Group("in no set", "#b4b8bf"), *parts], 3 - graph.parts
-    return class_groups(graph, seen.predictions if colouring == "Prediction" else graph.labels)
+        return [Group("in no set", "#b4b8bf"), *sets], 3 - graph.set_of
+    return class_groups(graph, activations.predictions if colouring == "Prediction" else graph.labels)
 
 
 def _fitted(frame: Frame) -> np.ndarray:
@@ -90,7 +90,7 @@ def maps_figure(
     lit = None if highlight is None else np.isin(rows, highlight)
     traces: list[dict[str, Any]] = []
     hover: list[dict[str, np.ndarray]] = []
-    parts, notes, listed, largest, signed = [], [], set(), 0.0, False
+    framed, notes, listed, largest, signed = [], [], set(), 0.0, False
 
     def points(index: int, xy: np.ndarray, places: np.ndarray, marker: Figure, **more: Any) -> None:
         trace: Figure = {"type": "scattergl" if len(rows) > 300 else "scatter", "mode": "markers", **style.on(index)}
@@ -110,7 +110,7 @@ def maps_figure(
         traces.append(trace | {"marker": {"size": size, "opacity": 0.9} | marker, "meta": meta} | more)
 
     for index, panel in enumerate(panels):
-        n, frame, seen = style.suffix(index), panel.frame, panel.seen
+        n, frame, activations = style.suffix(index), panel.frame, panel.activations
         box: Figure = {"showline": True, "mirror": True, "linecolor": "rgba(128,128,128,0.35)"}
         x = style.blank_axis(range=[-room * WIDE, room * WIDE], constrain="domain", constraintoward="left", **box)
         y = style.blank_axis(range=[-room, room], constrain="domain", constraintoward="top", scaleanchor=f"x{n}", **box)
@@ -119,7 +119,7 @@ def maps_figure(
                 style.axis(panel.axes[0], fixedrange=False, **box),
                 style.axis(panel.axes[1], fixedrange=False, side="right" if index else "left", **box),
             )
-        parts.append((panel.title, x, y))
+        framed.append((panel.title, x, y))
         if (
             message := "Every node has the same values here."
             if frame and frame.method == "all alike"
@@ -127,19 +127,19 @@ def maps_figure(
         ):
             place = {"xref": f"x{n} domain", "yref": f"y{n} domain", "xanchor": "center"}
             notes.append(style.heading(message, 0.5, 0.56, **place))
-        if frame is None or seen is None:
+        if frame is None or activations is None:
             traces.append({"type": "scatter", "x": [], "y": [], "showlegend": False, **style.on(index)})
             continue
         xy = _fitted(frame)
-        hover.append({"predictions": seen.predictions[rows], "confidence": seen.confidence[rows]})
+        hover.append({"predictions": activations.predictions[rows], "confidence": activations.confidence[rows]})
         if colouring in ("Confidence", "Hidden unit"):
-            values = (seen.confidence if colouring == "Confidence" else seen.hidden[:, unit])[rows]
+            values = (activations.confidence if colouring == "Confidence" else activations.hidden[:, unit])[rows]
             largest = max(largest, style.magnitude(values))
             signed |= bool(values.min() < 0)
             order = np.argsort(np.abs(values))
             points(index, xy, order, {"color": values[order], "coloraxis": "coloraxis"})
         else:
-            groups, members = groups_of(colouring, graph, seen)
+            groups, members = groups_of(colouring, graph, activations)
             for number, group in sorted(enumerate(groups), key=lambda pair: pair[1].colour != style.GREY):
                 if len(places := np.flatnonzero(members[rows] == number)):
                     entry = {
@@ -159,7 +159,7 @@ def maps_figure(
         if mark_training:
             ring = {"color": style.INK, "symbol": "circle-open", "size": size + 5}
             entry = {"name": "training node", "showlegend": -1 not in listed}
-            points(index, xy, np.flatnonzero(graph.parts[rows] == 0), ring, meta={"group": -1}, **entry)
+            points(index, xy, np.flatnonzero(graph.set_of[rows] == 0), ring, meta={"group": -1}, **entry)
             listed.add(-1)
 
     scale = {
@@ -180,7 +180,7 @@ def maps_figure(
     frames = [panel.frame and {"epoch": panel.frame.epoch, "settled": panel.frame.settled} for panel in panels]
     return style.panels(
         traces,
-        parts,
+        framed,
         height,
         0.012,
         annotations=notes,

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from gcn_core.data.graph import Graph
-from gcn_core.inspection.neighbourhood import Neighbourhood
-from gcn_core.training.evaluation import Activations
+from gcn_core import Graph
+from gcn_core.inspection import Neighbourhood
+from gcn_core.runs import Activations
 
 from ..text import label
 from . import style
@@ -64,14 +64,15 @@ def _radial(around: Neighbourhood) -> np.ndarray:
 
 
 def neighbourhood_figure(
-    graph: Graph, around: Neighbourhood, seen: Activations, contributions: np.ndarray | None, height: int
+    graph: Graph, around: Neighbourhood, activations: Activations, contributions: np.ndarray | None, height: int
 ) -> Figure:
     """Shape and fill are the true class, or the fill is each node's contribution. A click gives the node's row."""
     xy, nodes, names = _radial(around), around.nodes, [*graph.class_names, "unlabelled"]
     sizes = np.array([26, 17, 11])[around.hops]
     texts = [
         f"<b>{label(graph.node_ids[node], 60)}</b><br>true: {label(names[graph.labels[node]], 60)}<br>"
-        f"predicted: {label(names[seen.predictions[node]], 60)}, {seen.confidence[node]:.0%} sure<br>Â = {weight:.3g}"
+        f"predicted: {label(names[activations.predictions[node]], 60)}, "
+        f"{activations.confidence[node]:.0%} sure<br>Â = {weight:.3g}"
         + ("" if contributions is None else f"<br>contributes {contributions[node]:.3g}")
         for node, weight in zip(nodes, around.weights, strict=True)
     ]
@@ -91,13 +92,13 @@ def neighbourhood_figure(
             "marker": {"size": sizes[at] + grow, "opacity": 1} | marker,
         }
 
-    wrong = np.flatnonzero(seen.predictions[nodes] != graph.labels[nodes])
-    guesses = [style.colour(guess) for guess in seen.predictions[nodes[wrong]]]
-    shapes = [f"{style.symbol(guess)}-open" for guess in seen.predictions[nodes[wrong]]]
+    wrong = np.flatnonzero(activations.predictions[nodes] != graph.labels[nodes])
+    guesses = [style.colour(guess) for guess in activations.predictions[nodes[wrong]]]
+    shapes = [f"{style.symbol(guess)}-open" for guess in activations.predictions[nodes[wrong]]]
     traces.append(
         ring(
             "box: training node",
-            np.flatnonzero(graph.parts[nodes] == 0),
+            np.flatnonzero(graph.set_of[nodes] == 0),
             11,
             symbol="square-open",
             color=style.INK,

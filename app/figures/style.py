@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,7 @@ def blank_axis(**options: Any) -> dict[str, Any]:
 
 def named_axis(names: list[str], **options: Any) -> dict[str, Any]:
     """Ticks by position, so that names that repeat or look like numbers or dates stay as they are."""
-    ticks = np.arange(0, len(names), -(-len(names) // options.pop("most", 40)) or 1)
+    ticks = np.arange(0, len(names), math.ceil(len(names) / options.pop("most", 40)) or 1)
     return axis(
         showgrid=False,
         ticks="",
@@ -132,19 +133,19 @@ def level(y: float, panel: int, name: str) -> dict[str, Any]:
 
 def panels(
     traces: list[dict[str, Any]],
-    parts: list[tuple[str, Figure, Figure]],
+    framed: list[tuple[str, Figure, Figure]],
     height: int,
     gap: float,
     **layout: Any,
 ) -> Figure:
     """Panels of (title, x axis, y axis) side by side, or one above another on a phone."""
-    count, narrow_height = len(parts), min(height, 320)
+    count, narrow_height = len(framed), min(height, 320)
     width, tall = (1 - gap * (count - 1)) / count, narrow_height * count + 70
     spacing = (34 if gap < 0.03 else 80) / tall
     share = (1 - spacing * (count - 1)) / count
     narrow: Figure = {"height": tall, "dragmode": False, "annotations": {}}
     titles = []
-    for panel, (title, x, y) in enumerate(parts):
+    for panel, (title, x, y) in enumerate(framed):
         left, top, n = panel * (width + gap), 1 - panel * (share + spacing), suffix(panel)
         layout[f"xaxis{n}"] = x | {"domain": [left, min(1, left + width)], "anchor": f"y{n}"}
         layout[f"yaxis{n}"] = y | {"anchor": f"x{n}"}

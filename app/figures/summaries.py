@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from gcn_core.experiments.sweep import Sweep
-from gcn_core.experiments.trial import MEASURES
+from gcn_core.experiments import Sweep
 
+from ..teaching.measures import MEASURES
 from ..text import label
 from . import style
 from .style import Figure
@@ -49,7 +49,7 @@ def summary_figure(
     )
     if all(isinstance(place, int | float) for place in places):
         places.sort()
-    traces, parts = [], []
+    traces, framed = [], []
     for panel, measure in enumerate(measures):
         form = MEASURES[measure].format
         for index, group in enumerate(groups):
@@ -102,5 +102,5 @@ def summary_figure(
             traces.append(traces[-1] | marks | {"error_y": {"visible": False}, "legendgroup": "published"})
         x = style.named_axis([_text(place) for place in places], title=title, range=[-0.5, len(places) - 0.5], most=20)
         shared = {"matches": "y"} if panel and all(name.endswith("accuracy") for name in measures) else {}
-        parts.append((f"<b>{MEASURES[measure].label}</b>", x, _measure_axis(measure) | shared))
-    return style.panels(traces, parts, height, 0.07, **style.legend_below(title={"text": legend}))
+        framed.append((f"<b>{MEASURES[measure].label}</b>", x, _measure_axis(measure) | shared))
+    return style.panels(traces, framed, height, 0.07, **style.legend_below(title={"text": legend}))

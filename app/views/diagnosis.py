@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from gcn_core.experiments.setup import SETTINGS
-from gcn_core.training.diagnosis import diagnose
+from gcn_core.experiments import SETTINGS
+from gcn_core.runs import diagnose
 
 from ..text import plain
 from ..visitor import Visitor
@@ -20,7 +20,7 @@ def show(visitor: Visitor) -> bool:
     moment, run = playback.moment, playback.run
     if playback.busy or visitor.mismatch or run.diverged or not playback.complete or moment.epoch < run.epochs:
         return False
-    found = diagnose(run.task, run.epochs, moment.seen.predictions)
+    found = diagnose(run.task, run.epochs, moment.activations.predictions)
     if not found.findings:
         return False
     st.warning(plain(" ".join(found.findings if found.remedies else found.notes())))

@@ -7,9 +7,10 @@ from collections.abc import Callable
 import safetensors.numpy
 import streamlit as st
 
-from gcn_core import exports, runfile
-from gcn_core.maps.following import mapped_nodes
+from gcn_core.maps import mapped_nodes
+from gcn_core.runs import SUFFIX
 
+from .. import exports, scripts
 from ..visitor import Visitor
 from ..work.mapping import MapJob
 
@@ -26,17 +27,17 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
     def embeddings() -> bytes:
         frames = {layer: job.picture.frame for layer, job in maps.items() if job.picture}
         places = {layer: frame.positions for layer, frame in frames.items() if layer == "input" or frame.epoch == epoch}
-        return exports.to_csv(exports.embeddings(graph, moment.seen, mapped_nodes(graph.num_nodes), places))
+        return exports.to_csv(exports.embeddings(graph, moment.activations, mapped_nodes(graph.num_nodes), places))
 
     st.markdown("#### Take it away")
     with st.container(horizontal=True, gap="xsmall"):
         help = "The graph, split, settings, history and weights. Open it later on the Data page."
-        button("Run file", f"run{runfile.SUFFIX}", lambda: runfile.run_to_bytes(run), help)
+        button("Run file", f"run{SUFFIX}", run.to_bytes, help)
         help = "Each node's class probabilities at this epoch, as CSV."
         button(
             "Predictions",
             f"predictions-epoch-{epoch}.csv",
-            lambda: exports.to_csv(exports.predictions(graph, moment.seen)),
+            lambda: exports.to_csv(exports.predictions(graph, moment.activations)),
             help,
         )
         button(
@@ -58,10 +59,12 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
             lambda: safetensors.numpy.save(run.weights(epoch)),
             help,
         )
-        button(
-            "Python script",
-            "reproduce.py",
-            lambda: exports.script(setup, run.recipe),
-            "A short program that repeats this run.",
-        )
-    st.caption("For a picture of any chart, point at it and press its camera button.")
+        help = "A plain PyTorch program with this run's settings, its data and this epoch's weights."
+        button("Python script", "gcn-run.zip", lambda: scripts.standalone(run, epoch), help)
+        help = "A few lines that repeat this very run with gcn_core."
+        button("gcn_core script", "reproduce.py", lambda: scripts.script(setup, run.recipe), help)
+    st.caption(
+        "Unzip the Python script and run `python train.py`; it needs only torch, NumPy and SciPy. Run the other with "
+        "`python run.py reproduce.py` in a checkout. For a picture of any chart, point at it and press its "
+        "camera button."
+    )

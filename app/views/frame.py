@@ -6,12 +6,13 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from gcn_core.errors import InputError
+from gcn_core import InputError
 
 from .. import link, presence
 from ..chart import show_address
+from ..session import current
 from ..text import plain
-from ..visitor import Visitor, current
+from ..visitor import Visitor
 from ..work.pool import POOL
 from . import sidebar
 

@@ -7,19 +7,19 @@ from collections.abc import Iterable
 import numpy as np
 import streamlit as st
 
-from gcn_core.data.graph import Graph
-from gcn_core.errors import InputError
-from gcn_core.experiments.lesson import Lesson, lesson_files, read_lesson
-from gcn_core.experiments.sweep import Sweep
-from gcn_core.inspection.blackboard import blackboard
-from gcn_core.maps.drawing import draw_graph
+from gcn_core import Graph, InputError
+from gcn_core.experiments import Sweep
+from gcn_core.maps import draw_graph
 
 from ..chart import chart
 from ..figures.curves import overlay_figure
 from ..figures.networks import graph_figure
 from ..figures.summaries import summary_figure
+from ..session import current
+from ..teaching.blackboard import blackboard
+from ..teaching.lesson import Lesson, lesson_files, read_lesson
 from ..text import percent, plain
-from ..visitor import Visitor, current
+from ..visitor import Visitor
 from ..widgets import choice, guarded, live, open_page
 from ..work.jobs import SweepJob
 from .compare.sweeps import progress
@@ -96,7 +96,7 @@ def _outcome(visitor: Visitor, lesson: Lesson, job: SweepJob) -> None:
     elif lesson.figure == "convolution":
         board = blackboard(next(iter(runs.values())))
         named = {matrix.name: matrix for matrix in board}
-        matrices.draw([named[name] for name in ("X", "W₁", "X W₁", "Â", "Â X W₁")])
+        matrices.draw([named[name] for name in ("X", "W₁", "X W₁", "Â", "Â X W₁") if name in named])
     if any(measure.endswith("accuracy") for measure in lesson.measures):
         _beside_accuracy(lesson, experiment)
     with st.container(key="prose-explain"):

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from gcn_core.inspection.blackboard import column_names
-from gcn_core.maps.following import mapped_nodes
-from gcn_core.training.run import Run
+from gcn_core import Run
+from gcn_core.maps import mapped_nodes
 
 from ..chart import chart
 from ..figures.maps import Panel, maps_figure
+from ..teaching.narration import column_names
 from ..text import label
 from ..visitor import Visitor
 from ..widgets import live
@@ -26,11 +26,11 @@ def panel(title: str, run: Run, layer: str, picture: Picture | None) -> Panel:
         return Panel(name, message="Waiting for a turn on the server…" if POOL.crowded else "Making the map…")
     frame, shown = picture.frame, len(picture.frame.positions)
     depth = {"input": 0, "hidden": 1, "logits": run.config.layers}[layer]
-    across, up, *_ = [*(f"unit {name}" if layer == "hidden" else name for name in column_names(run, depth)[:2]), "rank"]
+    across, up, *_ = [*column_names(run, depth)[:2], "rank"]
     axes = label(across), label(up)
-    when = f" · epoch {frame.epoch}" * (layer != "input")
-    sample = f" · a sample of {shown:,} nodes" * (shown < run.graph.num_nodes)
-    return Panel(f"{name} · {frame.method}{when}{sample}", frame, picture.seen, axes=axes)
+    when = f" · epoch {frame.epoch}" if layer != "input" else ""
+    sample = f" · a sample of {shown:,} nodes" if shown < run.graph.num_nodes else ""
+    return Panel(f"{name} · {frame.method}{when}{sample}", frame, picture.activations, axes=axes)
 
 
 def side_by_side(visitor: Visitor, runs: Mapping[str, Run], layer: str, method: str = "t-SNE", **options: Any) -> None:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import streamlit as st
 
-from gcn_core.data.graph import Graph
-from gcn_core.data.messages import counted
-from gcn_core.training.evaluation import Activations, class_scores, summarise
+from gcn_core import Graph
+from gcn_core.data import counted
+from gcn_core.runs import Activations, class_scores, summarise
 
 from ..chart import chart
 from ..figures.grids import confusion_figure
@@ -29,7 +29,7 @@ PARTS = {"test": "Test", "val": "Validation", "train": "Training"}
 def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
     moment, graph = visitor.experiment.playback.moment, visitor.experiment.graph
     if visitor.experiment.untouched:
-        _highlighted(visitor, moment.seen)
+        _highlighted(visitor, moment.activations)
         st.caption("This is the untrained network. Press Train; its scores and its errors will appear here.")
         return
 
@@ -37,18 +37,18 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
         st.markdown(f"#### Scores at epoch {moment.epoch}", width="content")
         filled = [part for part in PARTS if len(getattr(graph.split, part))]
         part = segments("Nodes scored", "part", filled, format_func=PARTS.get, label_visibility="collapsed")
-        nodes, seen = getattr(graph.split, part), moment.seen
-        st.markdown(f"Accuracy {scores_in_words(summarise(graph, seen.predictions, nodes))}")
+        nodes, activations = getattr(graph.split, part), moment.activations
+        st.markdown(f"Accuracy {scores_in_words(summarise(graph, activations.predictions, nodes))}")
     if empty := [PARTS[part].lower() for part in PARTS if part not in filled]:
         st.caption(
             f"This split has no {' or '.join(empty)} nodes, so that accuracy is blank. Change it on the Data page."
         )
-    scores = class_scores(graph, seen.predictions, nodes)
+    scores = class_scores(graph, activations.predictions, nodes)
 
     def highlight_cell(event: dict[str, Any]) -> None:
         true, guess = event["cell"]
         names = [short(graph.class_names[c]) for c in (true, guess)]
-        chosen = nodes[(graph.labels[nodes] == true) & (seen.predictions[nodes] == guess)]
+        chosen = nodes[(graph.labels[nodes] == true) & (activations.predictions[nodes] == guess)]
         visitor.highlight = Highlight(chosen, f"of {names[0]} predicted as {names[1]}") if len(chosen) else None
 
     left, right = st.columns(2, gap="medium")
@@ -67,27 +67,27 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
         formats = {name: st.column_config.NumberColumn(format="%.2f") for name in shares}
         st.dataframe(table | shares, hide_index=True, column_config=formats, placeholder="–")
 
-    _highlighted(visitor, seen)
-    wrong = nodes[seen.predictions[nodes] != graph.labels[nodes]]
+    _highlighted(visitor, activations)
+    wrong = nodes[activations.predictions[nodes] != graph.labels[nodes]]
     st.markdown("#### The worst errors" if len(wrong) else "#### No errors in this set")
     if len(wrong):
-        _nodes("errors", graph, seen, wrong[np.argsort(-seen.confidence[wrong], kind="stable")[:50]])
+        _nodes("errors", graph, activations, wrong[np.argsort(-activations.confidence[wrong], kind="stable")[:50]])
 
     from . import downloads  # imports pandas, which the first screen does not need
 
     downloads.show(visitor, maps)
 
 
-def _highlighted(visitor: Visitor, seen: Activations) -> None:
+def _highlighted(visitor: Visitor, activations: Activations) -> None:
     if highlight := visitor.highlight:
         st.markdown(f"#### {counted(len(highlight.rows), 'node')} {plain(highlight.title)}")
-        _nodes("highlighted", visitor.experiment.graph, seen, highlight.rows)
+        _nodes("highlighted", visitor.experiment.graph, activations, highlight.rows)
 
 
-def _nodes(name: str, graph: Graph, seen: Activations, rows: np.ndarray) -> None:
-    from gcn_core.exports import node_table
+def _nodes(name: str, graph: Graph, activations: Activations, rows: np.ndarray) -> None:
+    from ..exports import node_table
 
-    node_list(name, node_table(graph, seen, rows[:MAX_LISTED]), rows, inspect_node)
+    node_list(name, node_table(graph, activations, rows[:MAX_LISTED]), rows, inspect_node)
 
 
 def node_list(name: str, table: pd.DataFrame, rows: np.ndarray, pick: Callable[[int], None]) -> None:
@@ -99,7 +99,8 @@ def node_list(name: str, table: pd.DataFrame, rows: np.ndarray, pick: Callable[[
             pick(int(rows[place]))
 
     st.caption(
-        "Click a row to inspect that node." + f" The first {len(table):,} are listed." * (len(table) < len(rows))
+        "Click a row to inspect that node."
+        + (f" The first {len(table):,} are listed." if len(table) < len(rows) else "")
     )
     st.dataframe(
         table.rename(columns={"true_class": "true class"}),

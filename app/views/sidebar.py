@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import streamlit as st
 
-from gcn_core.data import BUILT_IN
-from gcn_core.data.messages import counted
-from gcn_core.experiments.setup import SETTINGS, SYNTHETIC
-from gcn_core.training.config import PRESETS
-from gcn_core.training.recipe import Recipe
+from gcn_core import PRESETS
+from gcn_core.data import BUILT_IN, counted
+from gcn_core.experiments import SETTINGS, SYNTHETIC
+from gcn_core.runs import Recipe
 
 from ..text import recipe_in_words, short
 from ..visitor import Visitor

@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from gcn_core.maps.following import mapped_nodes
-from gcn_core.training.evaluation import Summary, accuracy, summarise
+from gcn_core.maps import mapped_nodes
+from gcn_core.runs import Summary, accuracy, summarise
 
 from ..chart import chart, update
 from ..figures.curves import curves_figure
 from ..figures.maps import COLOURINGS, groups_of, maps_figure
 from ..figures.style import Figure
+from ..session import current
 from ..text import percent
-from ..visitor import Highlight, Visitor, current
+from ..visitor import Highlight, Visitor
 from ..widgets import choice, inspect_node, live, segments, wait_briefly
 from ..work.mapping import LAYERS, MapJob, Picture
 from ..work.playback import Playback
@@ -117,10 +118,10 @@ def show() -> None:
 def _scores(playback: Playback) -> None:
     moment, graph = playback.moment, playback.run.graph
     if playback.moving and graph.num_nodes > SMALL:  # the test score would cost a whole pass in every update
-        val, test = moment.run.scores[moment.epoch - 1, 3] if moment.epoch else np.nan, Summary(*[np.nan] * 3)
+        val, test = moment.run.scores.val_accuracy[moment.epoch - 1] if moment.epoch else np.nan, Summary(*[np.nan] * 3)
     else:
-        val = accuracy(graph, moment.seen.predictions, graph.split.val)
-        test = summarise(graph, moment.seen.predictions, graph.split.test)
+        val = accuracy(graph, moment.activations.predictions, graph.split.val)
+        test = summarise(graph, moment.activations.predictions, graph.split.test)
     hint = (
         "Accuracy on the validation and the test nodes at this epoch. Below, for the test nodes: the mean F1 of "
         "the classes, and the accuracy of always guessing the commonest class."
@@ -195,7 +196,7 @@ def _react(visitor: Visitor, options: MapOptions, event: dict[str, Any]) -> None
         chosen = np.intersect1d(event["values"], np.arange(graph.num_nodes)).astype(int)
         visitor.highlight = Highlight(chosen, "in the lasso") if len(chosen) else None
     elif event["kind"] == "legend":
-        groups, members = groups_of(options.colouring, graph, visitor.experiment.playback.moment.seen)
+        groups, members = groups_of(options.colouring, graph, visitor.experiment.playback.moment.activations)
         chosen, title = graph.split.train, "that train"
         if event["value"] in range(len(groups)):
             chosen = np.flatnonzero(members == event["value"])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from gcn_core.experiments.setup import SETTINGS
+from gcn_core.experiments import SETTINGS
 
 from ..text import plain
 from ..visitor import Visitor

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import count
 
-from gcn_core.experiments.setup import Setup
-from gcn_core.training.trainer import Trainer
+from gcn_core import Trainer
+from gcn_core.experiments import Setup
 
 from .mapping import MapJob
 from .playback import Playback

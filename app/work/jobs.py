@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from time import monotonic
 from typing import Generic, TypeVar
 
-from gcn_core.experiments.sweep import Sweep
-from gcn_core.experiments.trial import SLICE_SECONDS
+from gcn_core.experiments import SLICE_SECONDS, Sweep
 
 from .pool import ANSWER, BACKGROUND, Job
 
@@ -24,7 +23,7 @@ class SweepJob(Job):
     def unfinished(self) -> bool:
         return not self.sweep.done
 
-    def patience(self) -> float | None:
+    def longest_wait(self) -> float | None:
         return BACKGROUND if self.sweep.has_work else None
 
     def work(self) -> None:
@@ -44,7 +43,7 @@ class Collector(Job, Generic[T]):
     def unfinished(self) -> bool:
         return self._source is not None
 
-    def patience(self) -> float:
+    def longest_wait(self) -> float:
         return ANSWER
 
     def work(self) -> None:

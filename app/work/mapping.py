@@ -8,9 +8,9 @@ from time import monotonic
 
 import numpy as np
 
-from gcn_core.maps.following import Frame, MapSeries, mapped_nodes
-from gcn_core.training.evaluation import Activations
-from gcn_core.training.run import Run
+from gcn_core import Run
+from gcn_core.maps import Frame, MapSeries, mapped_nodes
+from gcn_core.runs import Activations
 
 from .playback import Moment, Playback
 from .pool import ANSWER, BACKGROUND, POOL, Job
@@ -25,7 +25,7 @@ class Picture:
     """A frame, with what the network made of the nodes at that same epoch."""
 
     frame: Frame
-    seen: Activations
+    activations: Activations
 
 
 @dataclass
@@ -49,7 +49,7 @@ class MapJob(Job):
     @property
     def picture(self) -> Picture | None:
         if self._picture and self._layer == "input":  # the features stay put, but their colours follow the run
-            return Picture(self._picture.frame, self._playback.moment.seen)
+            return Picture(self._picture.frame, self._playback.moment.activations)
         return self._picture
 
     @property
@@ -67,16 +67,18 @@ class MapJob(Job):
     def _epoch(self, moment: Moment) -> int:
         return 0 if self._layer == "input" else moment.epoch
 
-    def patience(self) -> float | None:
+    def longest_wait(self) -> float | None:
         rested, settling = monotonic() - self.served, self._settling
         if self._playback.hurrying:
             return None
         if self._live:  # frames that nobody would see are not worth making
-            pause = max(POOL.tick - FRAME_SECONDS, 10 * self._cost * (self._playback.speed == "Max"))  # training first
+            pause = POOL.tick - FRAME_SECONDS
+            if self._playback.speed == "Max":  # training first
+                pause = max(pause, 10 * self._cost)
             return BACKGROUND if rested > pause and not self.shows_moment else None
         if settling and self.shows_moment and not POOL.crowded:
             # A release that is being watched goes a frame at a time; any other pauses only once.
-            pause = POOL.tick if self._followed else FIRST_FRAME_PAUSE * (settling.given == 1)
+            pause = POOL.tick if self._followed else FIRST_FRAME_PAUSE if settling.given == 1 else 0
             return ANSWER if rested >= pause else None
         return ANSWER
 
@@ -89,7 +91,7 @@ class MapJob(Job):
             frame = self._series.recall(self._epoch(moment)) or self._settle(moment)
         if frame.settled:
             self._settling, self._followed = None, False
-        self._picture, self._cost = Picture(frame, moment.seen), monotonic() - self.served
+        self._picture, self._cost = Picture(frame, moment.activations), monotonic() - self.served
 
     def _settle(self, moment: Moment) -> Frame:
         epoch = self._epoch(moment)
@@ -100,7 +102,7 @@ class MapJob(Job):
         return next(self._settling.frames)
 
     def _values(self, moment: Moment) -> np.ndarray:
-        values = moment.run.task.features if self._layer == "input" else getattr(moment.seen, self._layer)
+        values = moment.run.task.features if self._layer == "input" else getattr(moment.activations, self._layer)
         return values[mapped_nodes(moment.run.graph.num_nodes)]
 
 
@@ -109,8 +111,8 @@ def final_pictures(runs: Sequence[Run], layer: str, method: str) -> Iterator[lis
     pictures: list[Picture | None] = [None] * len(runs)
     series = MapSeries(method)
     for index, run in enumerate(runs):
-        seen = run.activations()
-        values = getattr(seen, layer)[mapped_nodes(run.graph.num_nodes)]
+        activations = run.activations()
+        values = getattr(activations, layer)[mapped_nodes(run.graph.num_nodes)]
         for frame in series.settle(index, values) if values.size else ():
-            pictures[index] = Picture(replace(frame, epoch=run.epochs), seen)
+            pictures[index] = Picture(replace(frame, epoch=run.epochs), activations)
             yield pictures[:]

@@ -6,10 +6,9 @@ import threading
 from dataclasses import dataclass, field, replace
 from time import monotonic
 
-from gcn_core.experiments.trial import SLICE_SECONDS
-from gcn_core.training.evaluation import Activations
-from gcn_core.training.run import Run
-from gcn_core.training.trainer import Trainer
+from gcn_core import Run, Trainer
+from gcn_core.experiments import SLICE_SECONDS
+from gcn_core.runs import Activations
 
 from .pool import POOL, TRAINING, Job
 
@@ -22,14 +21,14 @@ class Moment:
 
     run: Run
     epoch: int
-    _seen: Activations | None = None
+    _activations: Activations | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
-    def seen(self) -> Activations:
+    def activations(self) -> Activations:
         with self._lock:  # both maps and the page ask at once
-            self._seen = self._seen or self.run.activations(self.epoch)
-            return self._seen
+            self._activations = self._activations or self.run.activations(self.epoch)
+            return self._activations
 
 
 @dataclass(frozen=True)
@@ -114,7 +113,7 @@ class Playback(Job):
             return journey.goal
         return min(journey.goal, journey.start + int((monotonic() - journey.since) / seconds * self.run.config.epochs))
 
-    def patience(self) -> float | None:
+    def longest_wait(self) -> float | None:
         if not (journey := self.journey):
             return None
         due, rested = self._due(journey), monotonic() - self.served > POOL.tick / 2

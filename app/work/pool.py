@@ -11,8 +11,7 @@ from time import monotonic
 from typing import Protocol
 from weakref import WeakSet
 
-from gcn_core.errors import InputError
-from gcn_core.experiments.processes import CORES
+from gcn_core import CORES, InputError
 
 # How many seconds each kind of work can wait while others want a turn. The most overdue job goes first, so live
 # map frames are what gives way under load, and yet nothing starves.
@@ -31,7 +30,7 @@ class Job(ABC):
         """Whether it has anything left to do, now or later."""
 
     @abstractmethod
-    def patience(self) -> float | None:
+    def longest_wait(self) -> float | None:
         """TRAINING, ANSWER or BACKGROUND if it wants a turn now."""
 
     @abstractmethod
@@ -91,10 +90,10 @@ class Pool:
         if self._pages and self.crowded and monotonic() - self._last_turn < 0.25:
             return None
         ready = [
-            (job.served + patience, job)
+            (job.served + wait, job)
             for jobs in busy
             for job in jobs
-            if (job.parallel or not job.running) and (patience := job.patience()) is not None
+            if (job.parallel or not job.running) and (wait := job.longest_wait()) is not None
         ]
         return min(ready, key=lambda pair: pair[0])[1] if ready else None
 

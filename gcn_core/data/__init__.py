@@ -4,9 +4,36 @@
 `assemble`.
 """
 
-from .builtin import BUILT_IN
+from . import limits
+from .builtin import ASSETS, BUILT_IN
 from .files import File
 from .loading import load, survey
-from .options import FileSurvey, Survey
+from .messages import Damaged, counted, reading
+from .options import COLUMN_TYPES, EDGE_ROLES, FILE_OPTIONS, FILE_ROLES, NODE_ROLES, SEPARATORS, FileSurvey, Survey
+from .settings import AUTO, Setting
+from .statistics import Statistics, drawable_nodes, statistics
 
-__all__ = ["BUILT_IN", "File", "FileSurvey", "Survey", "load", "survey"]
+__all__ = [
+    "ASSETS",
+    "AUTO",
+    "BUILT_IN",
+    "COLUMN_TYPES",
+    "EDGE_ROLES",
+    "FILE_OPTIONS",
+    "FILE_ROLES",
+    "NODE_ROLES",
+    "SEPARATORS",
+    "Damaged",
+    "File",
+    "FileSurvey",
+    "Setting",
+    "Statistics",
+    "Survey",
+    "counted",
+    "drawable_nodes",
+    "limits",
+    "load",
+    "reading",
+    "statistics",
+    "survey",
+]

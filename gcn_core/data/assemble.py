@@ -22,7 +22,7 @@ from .splits import SplitRule, draw_split
 
 
 @dataclass(frozen=True)
-class Parts:
+class Draft:
     """A graph as a reader found it, not yet checked."""
 
     name: str
@@ -34,63 +34,63 @@ class Parts:
     notes: Sequence[str] = ()
 
 
-def assemble(parts: Parts) -> Graph:
-    notes = list(parts.notes)
-    node_ids = _node_ids(parts)
-    labels = _labels(parts, len(node_ids), notes)
-    adjacency = build_adjacency(parts.edges, node_ids, notes)
+def assemble(draft: Draft) -> Graph:
+    notes = list(draft.notes)
+    node_ids = _node_ids(draft)
+    labels = _labels(draft, len(node_ids), notes)
+    adjacency = build_adjacency(draft.edges, node_ids, notes)
     if adjacency.nnz == 0:
         notes.append("The graph has no edges, so each node is classified from its own features alone.")
     elif isolated := (np.diff(adjacency.indptr) == 0).sum():
         notes.append(f"Kept {counted(isolated, 'isolated node')}.")
 
-    features = parts.features
+    features = draft.features
     if features is None or features.matrix.shape[1] == 0:
         notes.append("There are no features, so each node has one of its own (an identity matrix).")
         features = Features(sp.identity(len(node_ids), np.float32, format="csr"), node_ids, all_words(len(node_ids)))
     matrix, feature_names, scalings = clean_features(features, len(node_ids), notes)
 
-    split = _split(parts.split, labels, node_ids, notes)
+    split = _split(draft.split, labels, node_ids, notes)
     return Graph(
-        name=parts.name,
+        name=draft.name,
         node_ids=node_ids,
         features=matrix,
         feature_names=feature_names,
         scalings=scalings,
         adjacency=adjacency,
         labels=labels,
-        class_names=tuple(parts.classes.names),
+        class_names=tuple(draft.classes.names),
         split=split,
         notes=tuple(notes),
     )
 
 
-def _node_ids(parts: Parts) -> tuple[str, ...]:
-    count = len(parts.classes.labels if parts.node_ids is None else parts.node_ids)
-    limits.check_count(parts.name, count, limits.MAX_NODES, "nodes")
+def _node_ids(draft: Draft) -> tuple[str, ...]:
+    count = len(draft.classes.labels if draft.node_ids is None else draft.node_ids)
+    limits.check_count(draft.name, count, limits.MAX_NODES, "nodes")
     if count == 0:
-        raise InputError(f"{parts.name} has no nodes.")
-    node_ids = tuple(map(str, range(count)) if parts.node_ids is None else parts.node_ids)
+        raise InputError(f"{draft.name} has no nodes.")
+    node_ids = tuple(map(str, range(count)) if draft.node_ids is None else draft.node_ids)
     if len(set(node_ids)) < count:
         node_id, times = Counter(node_ids).most_common(1)[0]
         raise InputError(f"The node id {quoted(node_id)} is repeated: {times:,} nodes have it. Give each its own.")
     return node_ids
 
 
-def _labels(parts: Parts, num_nodes: int, notes: list[str]) -> np.ndarray:
-    labels, names = parts.classes.labels.astype(np.int64), parts.classes.names
+def _labels(draft: Draft, num_nodes: int, notes: list[str]) -> np.ndarray:
+    labels, names = draft.classes.labels.astype(np.int64), draft.classes.names
     if labels.shape != (num_nodes,):
-        raise InputError(f"{parts.name} has {num_nodes:,} nodes but {labels.size:,} labels.")
+        raise InputError(f"{draft.name} has {num_nodes:,} nodes but {labels.size:,} labels.")
     if len(names) > limits.MAX_CLASSES:
         raise InputError(
-            f"{parts.name} has {len(names):,} classes, and the limit is {limits.MAX_CLASSES:,}. "
+            f"{draft.name} has {len(names):,} classes, and the limit is {limits.MAX_CLASSES:,}. "
             "Check that the labels are categories, and not ids or measurements."
         )
     if len(set(names)) < len(names):
-        raise InputError(f"Two classes of {parts.name} have the same name. Give each its own.")
+        raise InputError(f"Two classes of {draft.name} have the same name. Give each its own.")
     known = labels != UNLABELLED
     if not known.any():
-        raise InputError(f"No node of {parts.name} has a label. Give at least one node of each class a label.")
+        raise InputError(f"No node of {draft.name} has a label. Give at least one node of each class a label.")
     row_numbers(labels[known], len(names), "The class numbers")
     if not known.all():
         notes.append(

@@ -91,11 +91,11 @@ class Graph:
         return _frozen(np.diff(self.adjacency.indptr))
 
     @cached_property
-    def parts(self) -> np.ndarray:
+    def set_of(self) -> np.ndarray:
         """For each node: 0 if it trains, 1 if it validates, 2 if it tests, otherwise 3."""
-        parts = np.full(self.num_nodes, 3, np.uint8)
-        parts[self.split.train], parts[self.split.val], parts[self.split.test] = 0, 1, 2
-        return _frozen(parts)
+        sets = np.full(self.num_nodes, 3, np.uint8)
+        sets[self.split.train], sets[self.split.val], sets[self.split.test] = 0, 1, 2
+        return _frozen(sets)
 
     @cached_property
     def median_weight(self) -> float:

@@ -9,7 +9,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from ..errors import InputError
-from .assemble import Parts, assemble
+from .assemble import Draft, assemble
 from .builtin import BUILT_IN, built_in
 from .files import File
 from .graph import Graph
@@ -60,35 +60,35 @@ def _load(sources: Sequence[Any], keywords: dict[str, Any], account: Survey, pro
             found = built_in(sources[0].lower())
         else:
             found = read(sources, options, account)
-        if not isinstance(found, Graph | Parts):
-            from .tables.parts import table_parts
+        if not isinstance(found, Graph | Draft):
+            from .tables.draft import table_draft
 
-            found = table_parts(name, found, options, account, report)
+            found = table_draft(name, found, options, account, report)
         elif options.named(NODE_ROLES + EDGE_ROLES) or options.ignore_columns or options.column_types:
             raise InputError(f"{found.name} has no columns to choose from. Leave the column options out.")
-        if isinstance(found, Parts):
+        if isinstance(found, Draft):
             report(0.8, "Checking nodes and edges")
             found = assemble(_as_chosen(found, options, account))
     report(1.0, "Loaded")
     return found
 
 
-def _as_chosen(parts: Parts, options: Options, account: Survey) -> Parts:
+def _as_chosen(draft: Draft, options: Options, account: Survey) -> Draft:
     """The choices that hold for every format."""
     reasons: dict[str, list[str]] = {}
     for file in account.files:
         if file.role == "skip":
             reasons.setdefault(file.reason, []).append(file.name)
-    notes = [*(f"Skipped {listed(names)}: {reason}." for reason, names in reasons.items()), *parts.notes]
-    account.labels, account.unlabelled = parts.classes.names, parts.classes.meaning_unlabelled(options.unlabelled)
+    notes = [*(f"Skipped {listed(names)}: {reason}." for reason, names in reasons.items()), *draft.notes]
+    account.labels, account.unlabelled = draft.classes.names, draft.classes.meaning_unlabelled(options.unlabelled)
     if account.unlabelled:
         notes.append(f"Took {listed(account.unlabelled)} to mean unlabelled. Set unlabelled= to change that.")
     if "-1" in account.labels and "-1" not in account.unlabelled and options.unlabelled is None:
         notes.append("The labels are all −1 or 1, so they are two classes; −1 does not mean unlabelled here.")
     if options.weight_column == "":
-        parts.edges.upper.data[:] = 1
-    split = None if options.split_column == "" else parts.split
-    return replace(parts, classes=parts.classes.without(account.unlabelled), split=split, notes=notes)
+        draft.edges.upper.data[:] = 1
+    split = None if options.split_column == "" else draft.split
+    return replace(draft, classes=draft.classes.without(account.unlabelled), split=split, notes=notes)
 
 
 def _name(sources: Sequence[Any]) -> str:

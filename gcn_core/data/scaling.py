@@ -60,6 +60,12 @@ class Scaling:
             scaled = scaled - sp.csr_matrix(np.ones((features.shape[0], 1))) @ sp.csr_matrix(offsets)
         return scaled.astype(np.float32)
 
+    def apply_densely(self, features: sp.csr_matrix) -> np.ndarray:
+        scaled, step = np.empty(features.shape, np.float32), max(1, _BLOCK // features.shape[1])
+        for start in range(0, len(scaled), step):
+            self.apply(features[start : start + step]).toarray(out=scaled[start : start + step])
+        return scaled
+
 
 def all_words(num_features: int) -> dict[str, Scaling]:
     return {size: Scaling.plain(size, np.ones(num_features, bool)) for size in ("length", "sum")}

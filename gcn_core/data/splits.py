@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import InputError
-from ..settings import Settings, setting
 from .graph import UNLABELLED, Graph, Split
+from .settings import Settings, setting
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.csgraph import breadth_first_order, connected_components
+import scipy.sparse as sp
 
 from .graph import Graph
 
@@ -29,7 +29,7 @@ def homophily(graph: Graph) -> float:
 
 def statistics(graph: Graph) -> Statistics:
     known = graph.labels >= 0
-    count, component = connected_components(graph.adjacency, directed=False)
+    count, component = sp.csgraph.connected_components(graph.adjacency, directed=False)
     return Statistics(
         np.bincount(graph.labels[known], minlength=graph.num_classes),
         int((~known).sum()),
@@ -44,7 +44,7 @@ def drawable_nodes(graph: Graph, limit: int) -> np.ndarray:
     """Every node of a small graph; of a large one, those nearest to a well-connected node."""
     if graph.num_nodes <= limit:
         return np.arange(graph.num_nodes)
-    _, component = connected_components(graph.adjacency, directed=False)
+    _, component = sp.csgraph.connected_components(graph.adjacency, directed=False)
     largest = np.flatnonzero(component == np.bincount(component).argmax())
     start = largest[graph.degrees[largest].argmax()]
-    return np.sort(breadth_first_order(graph.adjacency, start, return_predecessors=False)[:limit])
+    return np.sort(sp.csgraph.breadth_first_order(graph.adjacency, start, return_predecessors=False)[:limit])

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 
 from ..errors import InputError
 from . import limits
-from .assemble import Parts, assemble
+from .assemble import Draft, assemble
 from .edges import Edges
 from .features import Features
 from .graph import Graph, Split
@@ -48,7 +48,7 @@ def graph_from_arrays(arrays: Mapping[str, Any]) -> Graph:
         _require(upper.shape == (features.shape[0],) * 2, "edges")
         split = Split(*(np.asarray(arrays[f"split_{part}"]) for part in ("train", "val", "test")))
         graph = assemble(
-            Parts(
+            Draft(
                 name=text["name"],
                 edges=Edges.from_matrix(upper),
                 classes=Classes(whole_numbers(arrays["labels"], "The stored labels"), text["class_names"]),

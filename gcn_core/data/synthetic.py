@@ -8,9 +8,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from ..errors import InputError
-from ..settings import Settings, setting
 from .graph import Graph
 from .scaling import all_words
+from .settings import Settings, setting
 from .splits import SplitRule, draw_split
 
 WORDS_PER_CLASS = 20  # the vocabulary has this many words for each class

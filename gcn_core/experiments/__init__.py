@@ -1,1 +1,19 @@
-"""Many runs at once: set-ups, sweeps, baselines and lessons."""
+"""Many runs at once: set-ups, the trials made from them, and sweeps of trials."""
+
+from . import processes
+from .setup import SETTINGS, SYNTHETIC, Setup, parse_values
+from .sweep import MAX_TRIALS, Sweep
+from .trial import METHODS, SLICE_SECONDS, Trial
+
+__all__ = [
+    "MAX_TRIALS",
+    "METHODS",
+    "SETTINGS",
+    "SLICE_SECONDS",
+    "SYNTHETIC",
+    "Setup",
+    "Sweep",
+    "Trial",
+    "parse_values",
+    "processes",
+]

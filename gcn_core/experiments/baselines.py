@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..adjacency import normalise
 from ..data.graph import Graph
-from ..sparse import Sparse, normalise
+from ..fast.sparse import Sparse
 
 
 def label_propagation(graph: Graph, steps: int = 50) -> np.ndarray:
@@ -19,6 +20,6 @@ def label_propagation(graph: Graph, steps: int = 50) -> np.ndarray:
     scores = np.zeros((graph.num_nodes, graph.num_classes), np.float32)
     scores[train] = known
     for _ in range(steps):
-        scores = averaging @ scores
+        scores = averaging.times(scores)
         scores[train] = known
     return np.where(scores.any(axis=1), scores.argmax(axis=1), -1)

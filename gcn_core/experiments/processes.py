@@ -9,10 +9,9 @@ from functools import partial
 
 import loky
 
+from ..fast.threads import CORES
 from .setup import Setup
 from .trial import Measures, Trial
-
-CORES = min(loky.cpu_count(), 8)
 
 _lock = threading.Lock()
 _started: list[loky.ProcessPoolExecutor] = []

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
+from ..config import PRESETS, Config
 from ..data import load
 from ..data.builtin import BUILT_IN
 from ..data.graph import Graph
+from ..data.settings import Setting
 from ..data.splits import SplitRule, resplit
 from ..data.synthetic import Synthetic, generate
 from ..errors import InputError
-from ..settings import Setting
-from ..training.config import PRESETS, Config
 
 SYNTHETIC = "synthetic"
 GROUPS: dict[str, Any] = {"config": Config, "rule": SplitRule, "synthetic": Synthetic}

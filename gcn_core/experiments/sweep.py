@@ -6,14 +6,13 @@ import itertools
 import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
+from ..config import Config
 from ..data.graph import Graph
 from ..errors import InputError
-from ..training.config import Config
-from ..training.task import epoch_cost
+from ..fast.threads import CORES, side_by_side
 from . import processes
 from .setup import Setup
 from .trial import Measures, Trial
@@ -24,6 +23,13 @@ if TYPE_CHECKING:
 MAX_TRIALS = 2000
 SHORT_TRIAL = 1e10  # multiplications: about a second, which is as long as a worker may be kept from other work
 LAYER_OVERHEAD = 4e5  # the multiplications that fit in the time Python spends on a layer
+
+
+def epoch_cost(graph: Graph, config: Config) -> int:
+    """About how many multiplications a forward pass over the whole graph takes."""
+    _, *outputs = config.widths(graph)
+    dense = graph.num_nodes * sum(fan_in * fan_out for fan_in, fan_out in itertools.pairwise(outputs))
+    return graph.features.nnz * outputs[0] + (graph.adjacency.nnz + graph.num_nodes) * sum(outputs) + dense
 
 
 class Sweep:
@@ -115,17 +121,15 @@ class Sweep:
         """Work on every core until it is done. `progress` is called with the number of trials completed."""
 
         def keep_working() -> None:
-            while self.has_work:
-                self.work()
-                progress(self.completed)
-
-        with ThreadPoolExecutor(processes.CORES) as threads:
             try:
-                for thread in [threads.submit(keep_working) for _ in range(processes.CORES)]:
-                    thread.result()
+                while self.has_work:
+                    self.work()
+                    progress(self.completed)
             except BaseException:  # Ctrl+C must not wait for the remaining trials
                 self.cancel()
                 raise
+
+        side_by_side([keep_working] * CORES)
         if self.error:
             raise InputError(self.error)
         return self

@@ -6,15 +6,20 @@ the logit's gradient with respect to it.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
+import torch
+from torch import Tensor
 
-from ..arithmetic import repeatable
-from ..backward import backward
 from ..errors import InputError
-from ..model import Layer
-from ..training.run import Run
+from ..fast.threads import repeatable
+from ..runs.evaluation import Taps
+from ..runs.replay import Replay
+from .recorder import Call, Kind, Recorder
+from .steps import as_matrix
+
+_PIECEWISE_LINEAR = ("relu", "leaky_relu", "abs")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,39 +38,63 @@ class Explanation:
 
 @repeatable()
 def explain(
-    run: Run, node_id: str, epoch: int | None = None, *, target: str | None = None, against: str | None = None
+    run: Replay, node_id: str, epoch: int | None = None, *, target: str | None = None, against: str | None = None
 ) -> Explanation:
-    graph = run.graph
-    if run.config.activation == "tanh" and run.config.layers > 1:
-        raise InputError(
-            "tanh is curved, so a logit does not split exactly into contributions. "
-            "Train with ReLU or no activation to see the breakdown."
-        )
+    graph, node = run.graph, np.array([run.graph.row(node_id)])
     for name in (target, against):
         if name is not None and name not in graph.class_names:
             raise InputError(f"{graph.name} has no class {name!r:.60}. It has {', '.join(graph.class_names[:20])}.")
-    field = run.task.field(np.array([graph.row(node_id)]))
-    network = run.learner(epoch).network
-    # In double precision, so that thousands of terms still add up.
-    layers = [Layer(weight.astype(float), bias) for weight, bias in network.layers]
-    network = replace(network, layers=layers)
-    passes = list(network.forward(field.features, field.adjacencies))
-    logits = passes[-1].output[0]
+    field, model = run.task.field(node), run.learner(epoch).model.eval()
+    if not isinstance(field.x, Tensor):
+        model.double()  # so that thousands of terms still add up
+    recorder = Recorder(model, field)
+    recorder.record()
+    logits = recorder.logits.output[field.places(node)[0]]
     target = graph.class_names[logits.argmax()] if target is None else target
-    direction = np.array([(name == target) - (name == against) for name in graph.class_names], float)
-    gradients = backward(network, passes, field.adjacencies, direction[None])
+    logit = logits @ logits.new_tensor([(name == target) - (name == against) for name in graph.class_names])
+    slopes = _slopes(logit, recorder.calls)
 
-    by_node = np.zeros(graph.num_nodes)
-    by_node[field.nodes] = (passes[0].support * gradients[0].support).sum(axis=1)
-    by_feature = (layers[0].weight * gradients[0].weight).sum(axis=1)
-    by_unit = (passes[-2].output * gradients[-2].output).sum(axis=0) if len(layers) > 1 else np.empty(0)
-    biases = [
-        0.0 if layer.bias is None else float(layer.bias @ gradient.bias)
-        for layer, gradient in zip(layers, gradients, strict=True)
-    ]
-    return Explanation(
-        target, against, float(logits @ direction), by_node, by_feature, sum(biases), by_unit, biases[-1]
+    by_node, by_feature, biases = np.zeros(graph.num_nodes), np.zeros(len(run.task.feature_names)), {}
+    for call, slope in slopes.items():
+        weights = None if call.parameter is None else as_matrix(call.parameter)
+        if call.kind == Kind.PRODUCT and call.operands[0].kind == Kind.INPUT:
+            by_node[field.nodes] += (as_matrix(call.output) * slope).sum(axis=1)
+            by_feature += (weights * (as_matrix(field.x).T @ slope)).sum(axis=1)  # type: ignore[arg-type]
+        elif call.kind == Kind.BIAS:
+            biases[call] = float(weights @ slope.sum(axis=0))
+    last = [call for call in slopes if call.module == f"layers.{len(model.layers) - 1}"]
+    hidden = last[0].operands[0]
+    by_unit = (as_matrix(hidden.output) * slopes[hidden]).sum(axis=0) if hidden in slopes else np.empty(0)
+    found = Explanation(
+        target,
+        against,
+        logit.item(),
+        by_node,
+        by_feature,
+        sum(biases.values()),
+        by_unit,
+        sum(bias for call, bias in biases.items() if call in last),
     )
+    _require_exact(found, recorder.calls)
+    return found
+
+
+def _slopes(result: Tensor, calls: list[Call]) -> dict[Call, np.ndarray]:
+    """The result's gradient at the output of each call that it depends on."""
+    followed = [call for call in calls if isinstance(call.output, Tensor) and call.output.requires_grad]
+    gradients = torch.autograd.grad(result, [call.output for call in followed], allow_unused=True)
+    return {call: slope.numpy() for call, slope in zip(followed, gradients, strict=True) if slope is not None}
+
+
+def _require_exact(found: Explanation, calls: list[Call]) -> None:
+    curved = [call for call in calls if call.kind == Kind.ELEMENTWISE and call.function not in _PIECEWISE_LINEAR]
+    size = 1 + np.abs(found.by_node).sum() + abs(found.bias)
+    if curved or abs(found.by_node.sum() + found.bias - found.logit) > 1e-4 * size:
+        cause = f"{curved[0].function} is curved" if curved else "The model has a step that is not linear"
+        raise InputError(
+            f"{cause}, so a logit does not split exactly into contributions. "
+            "Train with ReLU or no activation to see the breakdown."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,17 +111,22 @@ class UnitProfile:
 
 
 @repeatable()
-def unit_profile(run: Run, unit: int, epoch: int | None = None) -> UnitProfile:
-    network, field, labels = run.learner(epoch).network, run.task.whole_field, run.graph.labels
-    *passes, _ = network.forward(field.features, field.adjacencies)
-    values = passes[-1].output[:, unit].copy()
-    through_first = np.arange(run.config.hidden) == unit
-    if len(passes) > 1:
-        at_output = np.tile(through_first.astype(np.float32), (len(values), 1))
-        through_first = backward(network, passes, field.adjacencies, at_output)[0].bias / len(values)
+def unit_profile(run: Replay, unit: int, epoch: int | None = None) -> UnitProfile:
+    model, labels = run.learner(epoch).model.eval(), run.graph.labels
+    first, taps = model.layers[0], Taps(model)
+    outputs: list[Tensor] = []
+    with (
+        first.register_forward_hook(lambda *call: outputs.append(call[-1])),
+        torch.set_grad_enabled(len(model.layers) > 2),
+    ):
+        taps.forward(*run.task.whole_field.arguments())
+    assert taps.hidden is not None
+    values, through_first = as_matrix(taps.hidden)[:, unit].copy(), np.arange(outputs[0].shape[1]) == unit
+    if len(model.layers) > 2:
+        through_first = torch.autograd.grad(taps.hidden[:, unit].mean(), outputs)[0].sum(dim=0).numpy()
     known, classes = labels >= 0, run.graph.num_classes
     totals, counts = (
         np.bincount(labels[known], values[known], classes),
         np.bincount(labels[known], None, classes),
     )
-    return UnitProfile(values, network.layers[0].weight @ through_first, totals / np.maximum(counts, 1))
+    return UnitProfile(values, as_matrix(first.get_parameter("weight")) @ through_first, totals / np.maximum(counts, 1))

@@ -2,67 +2,82 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from torch import Tensor
 
-from ..arithmetic import repeatable
-from ..training.evaluation import activations
-from ..training.run import Run
-from .trace import learner_before
+from ..fast.adam import BETAS
+from ..fast.threads import repeatable
+from ..runs.evaluation import activations
+from ..runs.replay import Replay
 
 
-def probabilities_over(run: Run, node_id: str, epochs: Iterable[int]) -> Iterator[np.ndarray]:
+def probabilities_over(run: Replay, node_id: str, epochs: Iterable[int]) -> Iterator[np.ndarray]:
     """The node's class probabilities at each of these epochs. Rising epochs replay the run at most once."""
-    field, learner = run.task.field(np.array([run.graph.row(node_id)])), run.learner(0)
+    node = np.array([run.graph.row(node_id)])
+    field, learner = run.task.field(node), run.learner(0)
     for epoch in epochs:
-        run.wind(learner, epoch)
-        yield activations(learner.network, field).probabilities[0]
+        with repeatable():
+            run.wind(learner, epoch)
+            found = activations(learner.model, field)
+        yield found.probabilities[field.places(node)[0]]
 
 
 @dataclass(frozen=True, eq=False)
 class ParameterUpdate:
     """Each array has the parameter's shape."""
 
-    depth: int
-    kind: str  # "weight" or "bias"
     before: np.ndarray
-    gradient: np.ndarray  # of the loss alone; Adam adds the weight decay
-    update: np.ndarray
+    gradient: np.ndarray  # of the loss alone
+    decay: float  # Adam adds this much of the parameter to the gradient
+    mean: np.ndarray  # Adam's running mean of the gradient, corrected for starting at zero
+    size: np.ndarray  # and the root of that of its square
+    after: np.ndarray
+
+    @property
+    def update(self) -> np.ndarray:
+        return self.after - self.before
 
 
 @dataclass(frozen=True, eq=False)
 class Backward:
-    at_logits: np.ndarray  # training nodes × classes: (probabilities − one-hot label) / training nodes
-    parameters: tuple[ParameterUpdate, ...]
+    loss: float
+    at_logits: np.ndarray  # training nodes × classes: weight × (probabilities − one-hot label) / training nodes
+    parameters: dict[str, ParameterUpdate]  # by torch's names
 
 
 @repeatable()
-def backward_pass(run: Run, epoch: int | None = None) -> Backward:
+def backward_pass(run: Replay, epoch: int | None = None) -> Backward:
     """The gradients of an epoch's training loss, and the Adam update that followed."""
-    learner = learner_before(run, epoch)
-    _, gradients = learner.gradients()
-    layers = learner.network.layers
-    before = copy.deepcopy(layers)
-    learner.update()
-    updates = (
-        ParameterUpdate(depth, kind, old, getattr(gradients[depth], kind), getattr(layers[depth], kind) - old)
-        for depth, layer in enumerate(before)
-        for kind, old in layer._asdict().items()
-        if old is not None
-    )
-    return Backward(gradients[-1].output, tuple(updates))
+    learner, (_, targets) = run.learner_before(epoch), run.task.training
+    before = {name: parameter.detach().numpy().copy() for name, parameter in learner.model.named_parameters()}
+    at_logits = []
+
+    def watch(model: object, arguments: object, output: Tensor) -> None:
+        def keep(gradient: Tensor) -> None:  # carried back through log-softmax
+            at_logits.append((gradient - output.detach().exp() * gradient.sum(1, keepdim=True))[targets.rows].numpy())
+
+        output.register_hook(keep)
+
+    with learner.model.register_forward_hook(watch):
+        loss = learner.update().loss
+    updates = {}
+    for name, parameter in learner.model.named_parameters():
+        after, mean, square = (row.reshape(parameter.shape) for row in learner.optimiser.slots[name])
+        gradient = np.zeros_like(after) if parameter.grad is None else parameter.grad.numpy()
+        mean, square = (moment / (1 - beta**learner.epoch) for moment, beta in zip((mean, square), BETAS, strict=True))
+        updates[name] = ParameterUpdate(before[name], gradient, learner.decays[name], mean, np.sqrt(square), after)
+    return Backward(loss, at_logits[0], updates)
 
 
-def training_nodes_reached(run: Run, node_id: str) -> np.ndarray:
+def training_nodes_reached(run: Replay, node_id: str) -> np.ndarray:
     """The other training nodes whose loss this node's features take part in."""
-    node = run.graph.row(node_id)
-    reached = np.zeros(run.graph.num_nodes)
-    reached[node] = 1
-    network = run.learner(0).network
-    for depth in range(run.config.layers):
-        reached = (run.task.adjacency @ reached > 0) + reached * network.adds_input(depth)
+    node, config = run.graph.row(node_id), run.config
+    reached = np.arange(run.graph.num_nodes) == node
+    for depth in range(config.layers):
+        passed_on = run.task.adjacency @ reached > 0
+        reached = passed_on | reached if config.residual and 0 < depth < config.layers - 1 else passed_on
     train = run.graph.split.train
-    return train[(reached[train] > 0) & (train != node)]
+    return train[reached[train] & (train != node)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from ..training.task import Task
+from ..runs.task import Task
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,26 +1,25 @@
-"""Every intermediate value behind one node's prediction."""
+"""Every step of the model behind one node's prediction."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 import scipy.sparse as sp
+import torch
 
-from ..arithmetic import repeatable
 from ..data.graph import UNLABELLED
-from ..dropout import SeededDropout
-from ..errors import InputError
-from ..model import LayerPass, Matrix, Network
-from ..sparse import Field, Sparse
-from ..training.evaluation import log_softmax
-from ..training.learner import Learner
-from ..training.run import Run
+from ..fast.threads import repeatable
+from ..runs.replay import Replay
+from .recorder import Kind, Recorder
+from .steps import Step, steps_of
 
 
 @dataclass(frozen=True, eq=False)
 class LayerTrace:
-    """One layer, seen from one node. Its sources are the node itself, then its neighbours."""
+    """The steps of one graph convolution, under the textbook's names."""
 
     sources: np.ndarray  # graph rows
     coefficients: np.ndarray  # Â[node, sources]
@@ -34,8 +33,6 @@ class LayerTrace:
     biased: np.ndarray  # (out,)
     activated: np.ndarray  # (out,)
     output: np.ndarray  # (out,)
-    residual: bool
-    dropout: float  # the rate that training applies to this layer's input
 
     @property
     def messages(self) -> np.ndarray:
@@ -43,18 +40,24 @@ class LayerTrace:
         return self.coefficients[:, None] * self.support
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Trace:
-    node: int  # graph row
+    node: int  # its row in the graph, and in every tensor of the model
     epoch: int
     training: bool
-    layers: tuple[LayerTrace, ...]
-    log_probabilities: np.ndarray
-    loss: float | None  # −log p(true class); None for an unlabelled node
+    sources: np.ndarray  # graph rows: the node, then its neighbours
+    input: Step
+    steps: list[Step]
+    label: int
 
     @property
     def logits(self) -> np.ndarray:
-        return self.layers[-1].output
+        last = self.steps[-1]
+        return (last.operands[0] if last.kind == Kind.LOG_SOFTMAX else last).value
+
+    @property
+    def log_probabilities(self) -> np.ndarray:
+        return torch.log_softmax(torch.tensor(self.logits), 0).numpy()
 
     @property
     def probabilities(self) -> np.ndarray:
@@ -64,58 +67,59 @@ class Trace:
     def prediction(self) -> int:
         return int(self.logits.argmax())
 
+    @property
+    def loss(self) -> float | None:
+        """−log p(true class); None for an unlabelled node."""
+        return None if self.label == UNLABELLED else abs(float(self.steps[-1].value[self.label]))
 
-def learner_before(run: Run, epoch: int | None) -> Learner:
-    """The learner that is about to make this epoch's update."""
-    epoch = run.check_epoch(epoch)
-    if epoch == 0:
-        raise InputError("Epoch 0 is the untrained model, so it has no training pass. Choose a later epoch.")
-    return run.learner(epoch - 1)
+    @cached_property
+    def layers(self) -> tuple[LayerTrace, ...]:
+        """One for each sum over neighbours that follows a product."""
+        sums = [step for step in self.steps if step.kind == Kind.NEIGHBOURS and step.operands[0].kind == Kind.PRODUCT]
+        return tuple(map(self._layer, sums))
+
+    def _layer(self, aggregate: Step) -> LayerTrace:
+        (support,) = aggregate.operands
+        (dropped,) = support.operands
+        later = self.steps[self.steps.index(aggregate) + 1 :]
+        ends = (Kind.DROPOUT, Kind.NEIGHBOURS, Kind.LOG_SOFTMAX)
+        rest = list(takewhile(lambda step: step.kind not in ends and step.module in ("", aggregate.module), later))
+        by_kind = {step.kind: step for step in reversed(rest)}
+        biased = by_kind.get(Kind.BIAS, aggregate)
+        assert support.parameter is not None and aggregate.coefficients is not None
+        return LayerTrace(
+            sources=self.sources,
+            coefficients=aggregate.coefficients,
+            input=(dropped if dropped.mask is None else dropped.operands[0]).value,
+            mask=np.ones_like(dropped.value) if dropped.mask is None else dropped.mask,
+            dropped=sp.csr_matrix(dropped.rows),
+            weight=support.parameter,
+            support=support.rows,
+            aggregate=aggregate.value,
+            bias=np.zeros_like(aggregate.value) if biased.parameter is None else biased.parameter,
+            biased=biased.value,
+            activated=by_kind.get(Kind.ELEMENTWISE, biased).value,
+            output=[aggregate, *rest][-1].value,
+        )
+
+    def __repr__(self) -> str:
+        return f"Trace(row {self.node}, epoch {self.epoch}, {len(self.steps)} steps)"
 
 
 @repeatable()
-def recorded_pass(run: Run, field: Field, epoch: int | None, training: bool) -> tuple[Network, list[LayerPass]]:
-    """The evaluation pass after an epoch's update, or the training pass that made it."""
-    if training:
-        learner = learner_before(run, epoch)
-        return learner.network, learner.training_pass(field)
-    network = run.learner(epoch).network
-    return network, list(network.forward(field.features, field.adjacencies))
-
-
-def trace(run: Run, node_id: str, epoch: int | None = None, *, training: bool = False) -> Trace:
-    node, epoch = run.graph.row(node_id), run.check_epoch(epoch)
-    field = run.task.field(np.array([node]))
-    network, passes = recorded_pass(run, field, epoch, training)
-    dropout = SeededDropout(run.config.seed, epoch, field.nodes)
-    own_row = field.adjacencies[-1].scipy().toarray()[0]  # a field starts with the node and its neighbours
-    count = len(own_row)
-
-    def layer_trace(depth: int, layer: LayerPass) -> LayerTrace:
-        weight, bias = network.layers[depth]
-        return LayerTrace(
-            sources=field.nodes[:count],
-            coefficients=own_row,
-            input=first_rows(layer.input, 1).toarray()[0],
-            mask=dropout.mask(depth, network.rate(depth) * training, 1, len(weight))[0],
-            dropped=first_rows(layer.dropped, count),
-            weight=weight,
-            support=layer.support[:count],
-            aggregate=layer.aggregate[0],
-            bias=np.zeros_like(weight[0]) if bias is None else bias,
-            biased=layer.biased[0],
-            activated=layer.activated[0],
-            output=layer.output[0],
-            residual=network.adds_input(depth),
-            dropout=network.rate(depth),
-        )
-
-    log_probabilities = log_softmax(passes[-1].output[0])
-    label = run.graph.labels[node]
-    loss = None if label == UNLABELLED else abs(float(log_probabilities[label]))
-    layers = tuple(layer_trace(depth, layer) for depth, layer in enumerate(passes))
-    return Trace(node, epoch, training, layers, log_probabilities, loss)
-
-
-def first_rows(matrix: Matrix, count: int) -> sp.csr_matrix:
-    return matrix.scipy()[:count] if isinstance(matrix, Sparse) else sp.csr_matrix(matrix[:count])
+def trace(run: Replay, node_id: str | None, epoch: int | None = None, *, training: bool = False) -> Trace:
+    """With no node, every node is a source, so that each step holds its whole matrix."""
+    task, epoch = run.task, run.check_epoch(epoch)
+    if node_id is None:
+        sources, field = np.arange(run.graph.num_nodes), task.whole_field
+    else:
+        node = run.graph.row(node_id)
+        others = np.setdiff1d(task.adjacency[node].indices, node)
+        sources, field = np.append(node, others), task.field(np.array([node]))
+    model = (run.learner_before(epoch) if training else run.learner(epoch)).model.train(training)
+    recorder = Recorder(model, field, run.config.seed, epoch)
+    with torch.no_grad():
+        recorder.record()
+    coefficients = task.adjacency[sources[0]].toarray()[0, sources]
+    first, *steps = steps_of(recorder, sources, coefficients, run.graph.num_nodes)
+    return Trace(int(sources[0]), epoch, training, sources, first, steps, int(run.graph.labels[sources[0]]))

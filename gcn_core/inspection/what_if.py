@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.sparse as sp
+import torch
 
 from ..data.graph import Graph
 from ..errors import InputError
-from ..model import Matrix
-from ..training.evaluation import Activations, activations
-from ..training.run import Run
+from ..runs.evaluation import Activations, activations
+from ..runs.replay import Replay
 
 
 @dataclass(frozen=True)
@@ -48,20 +48,14 @@ class Silence:
 Edit = SetEdge | Isolate | SetFeature | Silence
 
 
-def what_if(run: Run, edits: Sequence[Edit], epoch: int | None = None) -> Activations:
+def what_if(run: Replay, edits: Sequence[Edit], epoch: int | None = None) -> Activations:
     """A full forward pass after the edits, made in order. The graph and the run stay as they are."""
     graph, config = edited(run.graph, edits), run.config
-    audible = np.ones(config.hidden, np.float32)
-    for edit in edits:
-        if isinstance(edit, Silence):
-            if config.layers == 1 or not 0 <= edit.unit < config.hidden:
-                raise InputError(f"This network has no hidden unit {edit.unit}.")
-            audible[edit.unit] = 0
-
-    def silence(h: Matrix, depth: int, rate: float) -> tuple[Matrix, None]:
-        return (h * audible if 0 < depth == config.layers - 1 else h), None
-
-    return activations(run.learner(epoch).network, replace(run.task, graph=graph).whole_field, silence)
+    silenced = [edit.unit for edit in edits if isinstance(edit, Silence)]
+    if wrong := [unit for unit in silenced if config.layers == 1 or not 0 <= unit < config.hidden]:
+        raise InputError(f"This network has no hidden unit {wrong[0]}.")
+    audible = torch.tensor([float(unit not in silenced) for unit in range(config.hidden)]) if silenced else None
+    return activations(run.learner(epoch).model, replace(run.task, graph=graph).whole_field, audible)
 
 
 def edited(graph: Graph, edits: Sequence[Edit]) -> Graph:

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from numba import uint64
 
 from . import tree
-from .tree import kernel
+from .tree import compiled
 
 BLOCK = 128  # points compared in one vectorised loop
 FAR = np.float32(1e15)  # where the unused places of a block sit
@@ -33,7 +33,7 @@ def nearest(points: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     starts = np.arange(leaves + 1) * n // leaves
     leaf = np.repeat(np.arange(leaves), np.diff(starts))
     place = np.arange(n) - starts[leaf]
-    width = -(-int(place.max() + 1) // 32) * 32
+    width = (int(place.max()) // 32 + 1) * 32
     blocks, members = np.full((leaves, points.shape[1], width), FAR), np.full((leaves, width), -1, np.int32)
     blocks[leaf, :, place], members[leaf, place] = points[order], order
     low, high = (np.ascontiguousarray(end.reduceat(points[order], starts[:-1]).T) for end in (np.minimum, np.maximum))
@@ -42,7 +42,7 @@ def nearest(points: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     return neighbours, distances
 
 
-@kernel
+@compiled
 def _search(
     blocks: np.ndarray,
     members: np.ndarray,
@@ -89,7 +89,7 @@ def _search(
                 neighbours[point, j], distances[point, j] = found[j], found_at[j]
 
 
-@kernel
+@compiled
 def _keep_nearest(
     found: np.ndarray, found_at: np.ndarray, count: np.uint64, fewest: int, most: int
 ) -> tuple[np.uint64, np.float32]:
@@ -119,7 +119,7 @@ def _keep_nearest(
     return kept, found_at[len(bits) - 1]
 
 
-@kernel
+@compiled
 def _calibrate(distances: np.ndarray, entropy: np.float32) -> np.ndarray:
     """A Gaussian over each row of squared distances, its width found by Newton's method to have this entropy."""
     f32, k = np.float32, distances.shape[1]
@@ -154,7 +154,7 @@ def _calibrate(distances: np.ndarray, entropy: np.float32) -> np.ndarray:
     return weights
 
 
-@kernel
+@compiled
 def _decay(x: np.float32) -> np.float32:
     """exp(−x) for x from 0 to 30, as a series for exp(−x/32) squared five times, because np.exp does not vectorise."""
     f32 = np.float32

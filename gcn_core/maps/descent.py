@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from numba import uint64
 
 from . import tree
-from .tree import kernel
+from .tree import compiled
 
 LEAF = 24  # points that share one list of what pushes them
 THETA = 0.7  # a cell counts as one mass where its diagonal is under this share of its distance
@@ -35,7 +35,7 @@ class Descent:
         _descend(*state, leaves, *entries, exaggerations.astype(np.float32), np.float32(momentum))
 
 
-@kernel
+@compiled
 def _descend(
     y: np.ndarray,
     velocity: np.ndarray,
@@ -66,7 +66,7 @@ def _descend(
                 y[axis, i] += velocity[axis, i]
 
 
-@kernel
+@compiled
 def _attraction(y: np.ndarray, starts: np.ndarray, columns: np.ndarray, p: np.ndarray, pull: np.ndarray) -> None:
     """Σ_j p_ij w_ij (y_i − y_j), with w = 1 / (1 + distance²)."""
     f32, xs, ys = np.float32, y[0], y[1]
@@ -79,7 +79,7 @@ def _attraction(y: np.ndarray, starts: np.ndarray, columns: np.ndarray, p: np.nd
         pull[0, i], pull[1, i] = fx, fy
 
 
-@kernel
+@compiled
 def _repulsion(y: np.ndarray, order: np.ndarray, leaves: int, push: np.ndarray) -> float:
     """Σ_j w_ij² (y_i − y_j) by Barnes-Hut, a leaf at a time. Returns Σ w_ij over all pairs."""
     f32, n = np.float32, y.shape[1]
@@ -121,7 +121,7 @@ def _repulsion(y: np.ndarray, order: np.ndarray, leaves: int, push: np.ndarray) 
     return max(total, 1e-6)
 
 
-@kernel
+@compiled
 def _summarise(y: np.ndarray, order: np.ndarray, leaves: int) -> np.ndarray:
     """A row per cell: centre x and y, points, squared diagonal, then the box's left, right, bottom and top."""
     n = y.shape[1]

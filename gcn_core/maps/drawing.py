@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import scipy.sparse as sp
 
-from ..sparse import normalise
+from ..adjacency import normalise
 from .descent import Descent
 from .tsne import RELEASE
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that `repeatable` finds it before it is used)
 import scipy.sparse as sp
 
-from ..arithmetic import repeatable
+from ..fast.threads import repeatable
 
 MAX_AXES = 50  # t-SNE reads this many components of wider data
 

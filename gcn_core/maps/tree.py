@@ -9,9 +9,9 @@ from __future__ import annotations
 import numba
 import numpy as np
 
-# Every kernel releases the GIL, so plain threads run them side by side. Unsigned indices and these flags let
+# Every compiled function releases the GIL, so plain threads run them side by side. Unsigned indices and these flags let
 # the loops vectorise. Inputs are finite, which is what fastmath assumes.
-kernel = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+compiled = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 
 def leaf_count(points: int, capacity: int) -> int:
@@ -19,7 +19,7 @@ def leaf_count(points: int, capacity: int) -> int:
     return 1 << ((points - 1) // capacity).bit_length()
 
 
-@kernel
+@compiled
 def sort(coordinates: np.ndarray, order: np.ndarray, leaves: int) -> None:
     """Rearrange `order`: halve each cell at the median of its widest axis. `coordinates` is axes × points."""
     n = len(order)
@@ -41,7 +41,7 @@ def sort(coordinates: np.ndarray, order: np.ndarray, leaves: int) -> None:
         cells *= 2
 
 
-@kernel
+@compiled
 def _partition(keys: np.ndarray, order: np.ndarray, first: int, last: int, middle: int) -> None:
     """Hoare's selection: afterwards no key before `middle` is above any key from `middle` on."""
     while first < last:

@@ -14,7 +14,7 @@ import gcn_core as gcn
 from app.cli import main
 from benchmarks.driver import ROOT, serving
 from benchmarks.student import visiting
-from gcn_core.paths import ASSETS
+from gcn_core.data import ASSETS
 
 
 def answer(capsys, *arguments):
@@ -104,6 +104,7 @@ def test_a_mistake_gets_a_message_and_status_2(capsys, arguments, message):
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_the_wheel_works_outside_the_checkout_with_safe_defaults_and_no_generic_names(tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     (wheel,) = tmp_path.glob("*.whl")

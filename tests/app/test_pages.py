@@ -11,7 +11,7 @@ from streamlit.testing.v1 import AppTest
 import gcn_core as gcn
 from app.visitor import Visitor
 from gcn_core.experiments.setup import Setup
-from gcn_core.training.trainer import Trainer
+from gcn_core.trainer import Trainer
 from tests.app.waiting import finish
 
 
@@ -43,7 +43,7 @@ VIEWS = [
     ("train", {"colouring": "Hidden unit", "left": "input", "method": "PCA"}),
     *[
         ("inspect", {"tab": tab, "training": True})
-        for tab in ("Step by step", "Why this class", "What if", "Learning", "Matrices")
+        for tab in ("Step by step", "Guided walk", "Why this class", "What if", "Learning", "Matrices")
     ],
     ("compare", {}),
     ("data", {}),
@@ -77,7 +77,9 @@ def figures(test):
     return {json.loads(options)["name"]: json.loads(figure, parse_constant=refuse) for options, figure in messages}
 
 
-@pytest.mark.parametrize("name", SETUPS)
+@pytest.mark.parametrize(
+    "name", [name if name == "toy" else pytest.param(name, marks=pytest.mark.slow) for name in SETUPS]
+)
 def test_every_view_works_or_says_why_not(name):
     visitor, setup = Visitor(), SETUPS[name].changed({"epochs": 12})
     visitor.start(setup, gcn.train(setup.graph(), setup.config))

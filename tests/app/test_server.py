@@ -12,6 +12,8 @@ from benchmarks.driver import CLASSROOM, CODE, serving
 from benchmarks.student import visiting
 from tests.app.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def server():

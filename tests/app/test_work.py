@@ -2,8 +2,10 @@
 
 import time
 from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
 
 import gcn_core as gcn
@@ -28,20 +30,22 @@ def trained(visitor):
     return visitor.experiment.playback.run
 
 
-def test_pausing_stepping_seeking_and_going_further_give_the_run_made_in_one_go():
+def test_pausing_stepping_seeking_and_going_further_give_the_run_made_in_one_go(monkeypatch):
+    clock = [time.monotonic() + 10**6]  # it stands still, however long the machine takes
+    monkeypatch.setattr("app.work.playback.monotonic", lambda: clock[0])
     visitor = visitor_on(epochs=60)
     playback = visitor.experiment.playback
     playback.set_speed("Slow")
     playback.play(60)
+    clock[0] += 5
     POOL.serve(visitor)
-    wait_until(lambda: playback.moment.epoch >= 1)
+    wait_until(lambda: playback.moment.epoch == 15)
     playback.pause()
     finish(visitor)
-    paused_at = playback.moment.epoch
     playback.step()
     playback.step()
     finish(visitor)
-    assert playback.moment.epoch == paused_at + 2 < 60
+    assert playback.moment.epoch == 17
     playback.seek(1)
     playback.set_speed("Max")
     trained(visitor)
@@ -59,7 +63,7 @@ def test_maps_end_on_the_epoch_on_screen_with_that_epochs_predictions():
         finish(visitor)
         for job in maps.values():
             assert (job.picture.frame.epoch, job.picture.frame.settled) == (epoch, True)
-            assert np.array_equal(job.picture.seen.logits, run.activations(epoch).logits)
+            assert np.array_equal(job.picture.activations.logits, run.activations(epoch).logits)
 
 
 def test_a_large_sweep_does_not_stall_another_visitor():
@@ -79,6 +83,7 @@ def test_a_visitor_who_is_away_gets_no_work_done_until_they_return():
     endless = visitor.ask("count", "question", lambda: (time.sleep(0.005) or n for n in count()))
     wait_until(lambda: endless.items)
     visitor.away = True
+    POOL.serve(visitor)  # waits for any worker that is choosing a job just now
     wait_until(lambda: not endless.running)
     done = len(endless.items)
     trained(visitor_on())  # the pool is at work meanwhile
@@ -98,11 +103,14 @@ def test_finished_runs_are_kept_once_each_up_to_the_limit():
 
 
 def test_in_a_classroom_too_large_a_network_is_refused_and_nothing_changes(monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=2**30, available=2**30))
+    large = {"graph": "cora", "hidden": 512, "layers": 3}  # it fits the machine, but not an eighth of it
+    assert visitor_on(**large).setup.config.hidden == 512
     monkeypatch.setenv(door.CODE_VARIABLE, "abcd")
     visitor = visitor_on()
     experiment = visitor.experiment
     with pytest.raises(gcn.InputError, match="Lower the hidden size"):
-        visitor.change({"graph": "synthetic", "nodes": 200_000, "hidden": 1024, "layers": 16})
+        visitor.change(large)
     assert visitor.experiment is experiment and visitor.setup == experiment.setup
 
 
@@ -140,7 +148,7 @@ def test_the_map_of_the_features_is_coloured_by_the_epoch_on_screen():
     visitor = visitor_on()
     job = visitor.experiment.watch(["input"])["input"]
     finish(visitor)
-    assert np.array_equal(trained(visitor).activations().logits, job.picture.seen.logits)
+    assert np.array_equal(trained(visitor).activations().logits, job.picture.activations.logits)
 
 
 def test_a_job_that_fails_says_so_and_does_not_spin(monkeypatch):

@@ -1,10 +1,11 @@
 import re
 
 import pandas as pd
+import torch
 from playwright.sync_api import expect
 
 import gcn_core as gcn
-from gcn_core.inspection.sums import number
+from app.teaching.sums import number
 from gcn_core.inspection.what_if import Isolate, what_if
 
 expect.set_options(timeout=60_000)
@@ -48,6 +49,32 @@ def test_the_inspector_writes_out_a_cell_explains_edits_and_walks(visit, cora, c
     tab.page.wait_for_url(re.compile(r"node=(?!31336)"))
     tab.type("Node id", "nobody")
     expect(tab.page.get_by_text("has no node with the id 'nobody'")).to_be_visible()
+
+
+def test_the_code_is_worked_by_keyboard_prints_a_row_and_keeps_its_sum_above_the_fold(visit, cora_run):
+    tab, trace = visit("inspect?epoch=200&node=35"), cora_run.trace("31336")
+    expect(tab.page.get_by_text("predicted at epoch 200")).to_be_visible()
+    tab.type("Node id", "output[0]")
+    expect(tab.page.get_by_text("31336 (row 0)")).to_be_visible()
+    tab.settle()
+    code, written = tab.page.locator(".gcn-code"), tab.page.locator(".gcn-sum")
+    expect(code.get_by_role("option").nth(1)).to_contain_text("support = torch.mm(input, self.weight)2708 × 16")
+    code.focus()
+    tab.page.keyboard.press("ArrowDown")
+    expect(written).to_contain_text(f"= {number(max(trace.steps[2].value, key=abs))}")
+    tab.settle()
+    tab.page.keyboard.press("ArrowUp")
+    expect(tab.page.get_by_text("is 1 ÷ √(6 × 6)")).to_be_visible()
+    assert written.bounding_box()["y"] + written.bounding_box()["height"] < 768
+    tab.page.get_by_text("Print the row").click()
+    expect(tab.page.get_by_test_id("stCode")).to_contain_text(f">>> output[0]\n{torch.tensor(trace.steps[1].value)!r}")
+
+    tab.press("Guided walk")
+    for stop in range(1, 10):
+        expect(tab.page.get_by_text(f"{stop} of 10.")).to_be_visible()
+        tab.press("Next")
+    expect(code.get_by_role("option", selected=True)).to_contain_text("optimiser.step()")
+    assert written.bounding_box()["y"] + written.bounding_box()["height"] < 768
 
 
 def test_an_upload_asks_for_its_label_shows_names_as_typed_and_comes_back_from_a_run_file(visit):

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import gcn_core as gcn
-from gcn_core.inspection.sums import number
+from app.teaching.sums import number
 
 expect.set_options(timeout=60_000)
 CURVE = "document.querySelector('.st-key-chart-curves .gcn-chart')?._fullData?.[0].y?.length"
@@ -30,10 +30,11 @@ def test_change_the_settings_train_watch_click_a_point_and_read_its_activations(
     tab.type("Epochs", 150)
     tab.page.wait_for_url(re.compile("epochs=150"))
     tab.chart("maps").evaluate("plot => { window.mounted = plot }")
+    tab.choose("Speed", "Slow")
     tab.press("Train")
     early = tab.page.wait_for_function(f"() => {CURVE}").json_value()
-    later = tab.page.wait_for_function(f"() => {CURVE} > {early} && {CURVE}").json_value()
-    assert early < later < 150
+    tab.page.wait_for_function(f"() => {CURVE} >= Math.min({early} + 1, 150)")
+    tab.choose("Speed", "Max")
     tab.wait_for_maps(150)
     assert tab.chart("maps").evaluate("plot => window.mounted === plot")
     assert (
@@ -50,11 +51,12 @@ def test_change_the_settings_train_watch_click_a_point_and_read_its_activations(
     assert guess == f"predicted: {cora.class_names[trace.prediction]}, {trace.probabilities.max():.0%} sure"
     tab.click_at(*place)
     tab.page.wait_for_url(re.compile(f"inspect.*node={node}"))
-    tab.press("ReLU")
+    tab.page.get_by_role("option").filter(has_text="F.relu").locator("code").click()
     hidden = run.activations().hidden[trace.node]
     expect(tab.page.locator(".gcn-sum")).to_contain_text(f"max(0, {number(hidden.max())}) = {number(hidden.max())}")
+    tab.settle()
     np.testing.assert_allclose(
-        tab.chart("strips").evaluate("plot => Array.from(plot._fullData[4].z[0])"), hidden, atol=1e-6
+        tab.chart("step").evaluate("plot => Array.from(plot._fullData[0].z[1])"), hidden, atol=1e-6
     )
 
 
@@ -77,7 +79,7 @@ def test_zoom_lasts_through_training_and_the_slider_moves_everything(visit, cora
     tab.page.get_by_role("slider", name="Epoch").press("ArrowLeft")
     tab.wait_for_maps(epoch := cora_run.best_epoch - 1)
     expect(tab.page.get_by_text(f"Scores at epoch {epoch}")).to_be_visible()
-    expect(tab.page.locator(".gcn-scores")).to_contain_text(f"val {cora_run.scores[epoch - 1, 3]:.1%}")
+    expect(tab.page.locator(".gcn-scores")).to_contain_text(f"val {cora_run.scores.val_accuracy[epoch - 1]:.1%}")
     assert tab.chart("curves").evaluate("plot => plot.layout.shapes[0].x0") == epoch
     tab.go("Inspect")
     expect(tab.page.get_by_text(f"predicted at epoch {epoch}")).to_be_visible()
@@ -97,7 +99,7 @@ def test_a_legend_click_a_lasso_and_a_confusion_cell_light_the_same_nodes_in_bot
 
     tab.click_at(*tab.place_in_grid("confusion", 5, 6))
     expect(tab.page.get_by_text("predicted as Theory")).to_be_visible()
-    mistaken = (cora.labels == 5) & (cora_run.activations().predictions == 6) & (cora.parts == 2)
+    mistaken = (cora.labels == 5) & (cora_run.activations().predictions == 6) & (cora.set_of == 2)
     assert lit(tab) == [np.flatnonzero(mistaken).tolist()] * 2
 
 

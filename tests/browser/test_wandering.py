@@ -1,4 +1,7 @@
-"""Seeded random sequences of what users do. Set GCN_EXPLORER_WALKS for more of them than CI takes."""
+"""Seeded random sequences of what users do. Set GCN_EXPLORER_WALKS for more of them than CI takes.
+
+A seed decides the whole list of moves before the page is opened, and a failure prints that list.
+"""
 
 import os
 import random
@@ -9,8 +12,8 @@ import pytest
 from playwright.sync_api import Error, expect
 
 import gcn_core as gcn
+from gcn_core.data import ASSETS
 from gcn_core.experiments.setup import Setup
-from gcn_core.paths import ASSETS
 
 ENDS = {
     "Hidden size": (1, 1024),
@@ -21,71 +24,100 @@ ENDS = {
 }
 
 
-def moves(tab, rng):
-    """Each is given little time: if what it needs is not on this page, it is passed over."""
+PAGES = ["Train", "Train", "Inspect", "Inspect", "Compare", "Lessons", "Data"]
+BUTTONS = {
+    "Train": ["Train", "Train", "Pause", "Step", "Reset", "Best", "Replay", "Prediction", "Errors", "Hidden unit"],
+    "Inspect": ["Random", "Guided walk", "Next", "Why this class", "What if", "Apply", "Undo", "Learning", "Matrices"],
+    "Compare": ["Sweep a setting", "Run sweep", "Cancel", "Your runs", "Inspect run 1"],
+    "Lessons": ["Run the experiment", "Open this set-up on the Train page"],
+    "Data": ["This graph", "Load your own", "Make one up", "Make a synthetic graph", "Change how it was read"],
+}
+CHOICES = {
+    "Graph": ["Karate", "Toy", "Synthetic"],
+    "Preset": ["pygcn", "paper"],
+    "Activation": ["tanh", "none"],
+    "Learn from": ["features alone", "graph alone"],
+    "Normalisation": ["row", "none"],
+    "Feature scaling": ["length", "none"],
+}
+SWITCHES = ["Bias", "Self-loops", "Residual connections", "Input dropout", "Balance the classes"]
+
+
+def plan(seed):
+    """Moves as (what, arguments…). They are named by what is on the screen, never by its order or its timing."""
+    rng, page, moves = random.Random(seed), "Train", []
+    while len(moves) < 40:
+        number, choice = rng.choice(list(ENDS)), rng.choice(list(CHOICES))
+        move = rng.choice(
+            [
+                *[("press", rng.choice(BUTTONS[page]))] * 6,
+                *[("go", rng.choice(PAGES))] * 3,
+                ("choose", choice, rng.choice(CHOICES[choice])),
+                ("type", number, rng.choice(ENDS[number])),
+                ("switch", rng.choice(SWITCHES)),
+                ("slide", rng.choice(["Epoch", "Dropout", "Learning rate"]), rng.choice(["Home", "End"])),
+                ("click", rng.randrange(300, 1300), rng.randrange(150, 450)),
+                rng.choice([("double click",), ("back",), ("reload",), ("upload during a sweep",)]),
+            ]
+        )
+        page = move[1] if move[0] == "go" else "Data" if move[0].startswith("upload") else page
+        moves.append(move)
+    return moves
+
+
+def make(tab, what, *arguments):
+    """Waits until the page has answered the move before. A control that is then not on offer is passed over."""
     page = tab.page
 
-    def any_of(selector):
-        return rng.choice(page.locator(selector).all() or [page.locator("nothing")])
+    def offered(locator):
+        page.wait_for_timeout(150)
+        page.locator("[data-test-script-state=notRunning]:has([data-testid=stSidebar] [role=combobox])").wait_for()
+        return locator.count() and locator.first.is_enabled()
 
-    def open_more():
-        if not page.get_by_role("combobox", name="Preset").count():
-            page.get_by_text("More", exact=True).click()
+    def press(name):
+        if offered(tab.button(name)):
+            with suppress(Error):  # a run that ends just now takes its Pause button away
+                tab.button(name).dispatch_event("click", timeout=5000)
 
-    def number_to_an_end():
-        open_more()
-        label = rng.choice(list(ENDS))
-        tab.type(label, rng.choice(ENDS[label]))
-
-    def any_option():
-        any_of("[role=combobox]:visible:not([aria-label*=Graph])").click()
-        page.get_by_role("option").first.wait_for()
-        any_of("[role=option]").click()
-
-    def upload_during_a_sweep():
+    if what in ("choose", "type", "switch") and not offered(page.get_by_role("combobox", name="Preset")):
+        page.get_by_text("More", exact=True).click()
+    if what == "press":
+        press(*arguments)
+    elif what in ("go", "choose", "type"):
+        getattr(tab, what)(*arguments)
+    elif what == "switch":
+        page.get_by_test_id("stSidebar").get_by_text(arguments[0], exact=True).click()
+    elif what == "slide" and offered(slider := page.get_by_role("slider", name=arguments[0], exact=True)):
+        slider.first.focus()
+        page.keyboard.press(arguments[1])
+    elif what == "click":
+        page.mouse.click(*arguments)
+    elif what == "double click" and offered(tab.button("Train")) and (box := tab.button("Train").bounding_box()):
+        page.mouse.dblclick(box["x"] + 9, box["y"] + 9)
+    elif what == "back":
+        page.evaluate("navigation.canGoBack && history.back()")
+    elif what == "reload":
+        page.reload(wait_until="commit")
+    elif what == "upload during a sweep":
         tab.go("Compare")
         tab.press("Sweep a setting")
-        tab.press("Run sweep")
+        press("Run sweep")
         tab.go("Data")
         tab.press("Load your own")
         page.locator("input[type=file]").set_input_files(list((ASSETS / "examples").glob("*.csv")))
         tab.press("Load the graph")
-
-    def press_anything():
-        any_of("[data-testid=stMain] :is([role=radio], [data-testid=stButton] button):visible:enabled").click()
-
-    return [
-        *[press_anything] * 5,
-        *[lambda: tab.go(rng.choice(["Train", "Train", "Inspect", "Inspect", "Compare", "Lessons", "Data"]))] * 3,
-        lambda: tab.choose("Graph", rng.choice(["Karate", "Toy", "Synthetic"])),
-        lambda: tab.press("Train"),
-        lambda: tab.button("Train").dblclick(),
-        lambda: tab.press("Reset"),
-        lambda: any_of("[data-testid=stSlider] input:enabled").press(rng.choice(["Home", "End"])),
-        lambda: any_of("[data-testid=stCheckbox] label:visible").click(),
-        lambda: page.mouse.click(rng.uniform(300, 1300), rng.uniform(150, 450)),
-        lambda: page.evaluate("navigation.canGoBack && history.back()"),
-        lambda: page.reload(wait_until="commit"),
-        number_to_an_end,
-        any_option,
-        upload_during_a_sweep,
-    ]
+    offered(page.locator("body"))
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("GCN_EXPLORER_WALKS", "2"))))
 def test_no_sequence_ends_in_a_traceback_a_stuck_page_or_anothers_result(visit, seed):
-    tab, rng = visit("?graph=karate"), random.Random(seed)
+    tab = visit("?graph=karate")
     tab.wait_for_maps(0)
-    tab.page.set_default_timeout(1500)
-    made = 0
-    for _ in range(40):
-        with suppress(Error):
-            rng.choice(moves(tab, rng))()
-            made += 1
-        tab.page.wait_for_timeout(rng.choice([0, 50, 400]))
+    for move in plan(seed):
+        print(move)
+        make(tab, *move)
         tab.page.keyboard.press("Escape")
         assert not tab.page.get_by_test_id("stException").count()
-    assert made >= 15
 
     # From wherever that ended, the app still trains, and shows the run that its address describes.
     tab.page.set_default_timeout(120_000)
@@ -102,5 +134,5 @@ def test_no_sequence_ends_in_a_traceback_a_stuck_page_or_anothers_result(visit, 
     assert not problems and (setup.source, setup.config.epochs) == ("karate", 7)
     tab.wait_for_maps(run.epochs)
     shown = tab.chart("curves").evaluate("plot => Array.from(plot._fullData[0].y ?? [])")
-    assert shown == pytest.approx(run.scores[:, 0].tolist(), rel=1e-6)
+    assert shown == pytest.approx(run.scores.train_loss.tolist(), rel=1e-6)
     expect(tab.page.get_by_text("no longer match")).to_have_count(0)

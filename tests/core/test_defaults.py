@@ -14,7 +14,7 @@ from sklearn.preprocessing import normalize
 import gcn_core as gcn
 from benchmarks import made_up
 from gcn_core.inspection.what_if import SetEdge, what_if
-from gcn_core.training.evaluation import summarise
+from gcn_core.runs.evaluation import summarise
 from tests.reference import close, dense_pass, graphs
 
 KINDS = {
@@ -28,6 +28,7 @@ KINDS = {
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_the_defaults_learn_where_the_textbooks_recipe_does_not(kind):
     graph = KINDS[kind]()
     run = gcn.train(graph)

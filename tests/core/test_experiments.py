@@ -15,6 +15,7 @@ from tests.reference import close, configs
 
 
 @pytest.mark.parametrize("in_slices", [False, True])
+@pytest.mark.slow
 def test_a_sweep_gives_each_run_as_it_is_alone_and_ranks_by_validation(cora, monkeypatch, in_slices):
     if in_slices:
         monkeypatch.setattr(sweep_module, "SHORT_TRIAL", 0)
@@ -23,7 +24,7 @@ def test_a_sweep_gives_each_run_as_it_is_alone_and_ranks_by_validation(cora, mon
     assert len(result.runs) == 20
     for row in result.runs.itertuples():
         alone = gcn.train(cora, gcn.Config(epochs=40, hidden=row.hidden, lr=row.lr, seed=row.seed))
-        assert (row.test_accuracy, row.val_accuracy) == (alone.test_accuracy, alone.scores[-1, 3])
+        assert (row.test_accuracy, row.val_accuracy) == (alone.test_accuracy, alone.scores.val_accuracy[-1])
     best = result.summary.iloc[0]
     scores = result.runs.query("hidden == @best.hidden and lr == @best.lr")["val_accuracy"].to_numpy()
     close([best.val_accuracy, best.val_accuracy_sd], [scores.mean(), scores.std(ddof=1)])

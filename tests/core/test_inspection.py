@@ -1,5 +1,5 @@
-import re
 from dataclasses import replace
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -9,14 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gcn_core as gcn
-from gcn_core.inspection.blackboard import blackboard
 from gcn_core.inspection.explanation import unit_profile
 from gcn_core.inspection.learning import backward_pass, probabilities_over, training_nodes_reached
 from gcn_core.inspection.neighbourhood import neighbourhood
-from gcn_core.inspection.steps import steps
 from gcn_core.inspection.suggestions import suggest
 from gcn_core.inspection.what_if import Isolate, SetEdge, SetFeature, Silence, what_if
-from gcn_core.training.learner import Checkpoint
+from gcn_core.runs.learner import Checkpoint
 from tests.reference import (
     close,
     configs,
@@ -69,27 +67,16 @@ def test_the_training_nodes_losses_average_to_the_historys(cora, preset):
     close(np.mean(losses), run.history.set_index("epoch")["train_loss"][33])
 
 
-def evaluate(text):
-    text = re.sub(r" from [\d,]+ more terms", "", text).translate(str.maketrans("−×÷", "-*/"))
-    return eval(text, {"exp": np.exp, "ln": np.log, "tanh": np.tanh, "nothing": 0})
-
-
-@given(graphs(), configs(normalisation=st.sampled_from(["symmetric", "row"])), st.booleans())
-def test_every_written_sum_is_true_and_gives_its_cell(graph, config, training):
-    run = gcn.train(graph, config)
-    for step in steps(run, run.trace(graph.node_ids[0], training=training)):
-        for column in range(min(2, len(step.columns))):
-            left, right = step.working(step.result, column)[0].split(" = ")
-            close(evaluate(left), evaluate(right), 5e-3)
-            close(evaluate(right), step.values[step.result, column], 2e-4)
-
-
-def test_a_hubs_sum_has_a_remainder_and_shows_where_its_coefficients_come_from(cora_run):
-    step = next(step for step in steps(cora_run, cora_run.trace("35")) if step.name == "Σ Â·s₁")
-    written, *origins = step.working(step.result, 0)
-    assert "from 163 more terms" in written and "1 ÷ √(169 × " in origins[0]
-    close(evaluate(written.split(" = ")[0]), step.values[-1, 0], 5e-4)
-    close(step.values[:-1].sum(0), step.values[-1])
+def test_the_steps_are_the_models_own_lines_with_their_shapes_and_the_nodes_rows(cora_run):
+    trace, model = cora_run.trace("35"), cora_run.model()
+    layer = ["product", "neighbours", "bias"]
+    assert [step.kind for step in trace.steps] == [*layer, "elementwise", "dropout", *layer, "log-softmax"]
+    assert [step.shape for step in trace.steps] == [(2708, 16)] * 5 + [(2708, 7)] * 4
+    assert trace.steps[0].code == "support = torch.mm(input, self.weight)"
+    assert all(step.code in Path(step.file).read_text("utf-8").splitlines()[step.line - 1] for step in trace.steps)
+    x, adj = (torch.tensor(matrix.toarray()) for matrix in (cora_run.task.features, cora_run.task.adjacency))
+    close(trace.steps[0].value, (x @ model.layers[0].weight).detach()[trace.node])
+    close(trace.steps[-1].value, model(x, adj).detach()[trace.node])
 
 
 @given(graphs(), configs(activation=st.sampled_from(["relu", "none"])), st.sampled_from([None, "0", "2"]))
@@ -152,6 +139,11 @@ def test_stacked_edits_equal_a_full_pass_on_the_edited_graph_and_change_nothing(
     assert np.array_equal(what_if(run, []).logits, before)
 
 
+def test_a_silenced_unit_is_silent_in_the_hidden_layer_too(cora_run):
+    before, after = cora_run.activations().hidden, what_if(cora_run, [Silence(15)]).hidden
+    assert before[:, 15].any() and not after[:, 15].any() and np.array_equal(before[:, :15], after[:, :15])
+
+
 def test_the_backward_view_matches_autograd_and_the_next_weights():
     graph = gcn.load("karate")
     run = gcn.train(graph, gcn.Config(epochs=20))
@@ -162,8 +154,7 @@ def test_the_backward_view_matches_autograd_and_the_next_weights():
     backward = backward_pass(run, 13)
     close(backward.at_logits, logits.grad[graph.split.train.tolist()])
     assert len(backward.parameters) == 4
-    for update in backward.parameters:
-        name = f"layers.{update.depth}.{update.kind}"
+    for name, update in backward.parameters.items():
         close(update.gradient, weights[name].grad)
         close(update.before + update.update, run.weights(13)[name], 1e-7)
 
@@ -181,16 +172,13 @@ def test_reach_and_suggestions_agree_with_networkx(cora, cora_run):
     within_two = set(nx.single_source_shortest_path_length(network, 600, 2))
     assert set(training_nodes_reached(cora_run, cora.node_ids[600]).tolist()) == within_two & train
     hops = nx.multi_source_dijkstra_path_length(network, train)
-    assert hops[suggest(cora_run, "Far from any labelled node")] == max(hops.values())
-    assert network.degree[suggest(cora_run, "A hub")] == 168
-    assert seen.confidence[suggest(cora_run, "Least sure")] == seen.confidence.min()
-    assert (
-        seen.confidence[suggest(cora_run, "Most confidently wrong")]
-        == seen.confidence[seen.predictions != cora.labels].max()
-    )
+    assert hops[suggest(cora_run, "far")] == max(hops.values())
+    assert network.degree[suggest(cora_run, "hub")] == 168
+    assert seen.confidence[suggest(cora_run, "unsure")] == seen.confidence.min()
+    assert seen.confidence[suggest(cora_run, "wrong")] == seen.confidence[seen.predictions != cora.labels].max()
     for kind, outcome in {
-        "Rescued by its neighbours": (False, True),
-        "Misled by its neighbours": (True, False),
+        "rescued": (False, True),
+        "misled": (True, False),
     }.items():
         row = suggest(cora_run, kind)
         alone = what_if(cora_run, [Isolate(cora.node_ids[row])]).predictions[row]
@@ -204,12 +192,3 @@ def test_a_hub_of_ten_thousand_is_cut_down_and_what_is_left_out_is_counted():
     assert len(around.nodes) < 50
     assert (np.bincount(around.hops, minlength=3)[1:] + around.omitted).tolist() == [10_000, 100]
     close(around.weights[1], (10_001 * 2) ** -0.5)
-
-
-def test_the_blackboard_multiplies_out():
-    board = {matrix.name: matrix.values for matrix in blackboard(gcn.train(gcn.load("toy")))}
-    root = np.linalg.inv(board["D"]) ** 0.5
-    close(board["Â"], root @ (board["A"] + np.eye(6)) @ root)
-    close(board["H₁"], np.maximum(board["Â"] @ board["X"] @ board["W₁"] + board["b₁"], 0))
-    odds = np.exp(board["Â"] @ board["H₁"] @ board["W₂"] + board["b₂"])
-    close(board["Probabilities"], odds / odds.sum(1, keepdims=True))

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from itertools import pairwise
 
 import numpy as np
@@ -63,6 +66,7 @@ def layer(request, cora_run):
     return values, kl_divergence(values(200), TSNE(random_state=0).fit_transform(values(200)))
 
 
+@pytest.mark.slow
 def test_tsne_is_as_good_as_scikit_learns_and_repeatable(layer):
     values, their_kl = layer
     positions = gcn.tsne(values(200))
@@ -157,3 +161,15 @@ def test_alignment_undoes_a_turn_and_a_mirror():
 def test_only_large_graphs_are_sampled():
     assert len(mapped_nodes(19_717)) == 19_717
     assert len(set(mapped_nodes(200_000).tolist())) == 10_000
+
+
+@pytest.mark.slow
+def test_a_map_of_wide_input_is_the_same_on_any_number_of_threads():
+    code = """
+import gcn_core as gcn, hashlib, numpy as np
+gcn.train(gcn.load("toy"))
+for values in (gcn.load("cora").scaled_features, np.random.default_rng(0).normal(size=(1500, 700))):
+    print(hashlib.md5(gcn.tsne(values)).hexdigest())"""
+    command = [sys.executable, "-c", code]
+    one, two = (subprocess.check_output(command, env=os.environ | {"OPENBLAS_NUM_THREADS": count}) for count in "12")
+    assert one == two

@@ -6,17 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_info
 
 import gcn_core as gcn
+from gcn_core import trainer as trainer_module
 from gcn_core.data.graph import Split
-from gcn_core.training import trainer as trainer_module
-from gcn_core.training.evaluation import class_scores
-from gcn_core.training.memory import check_memory
+from gcn_core.fast.dropout import SeededDropout
+from gcn_core.runs.evaluation import class_scores
+from gcn_core.runs.memory import check_memory
 from tests.reference import close, configs, dense_pass, graphs, masks_of, mean_loss, with_gradients
 
 
@@ -24,6 +27,7 @@ def same_weights(first, second):
     return first.keys() == second.keys() and all(np.array_equal(first[name], second[name]) for name in first)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "preset", "expected"),
     [
@@ -36,9 +40,39 @@ def same_weights(first, second):
         ("pubmed", "paper", 79.0),
     ],
 )
-def test_mean_accuracy_over_twenty_seeds_matches_a_separate_torch_implementation(name, preset, expected):
+def test_mean_accuracy_over_twenty_seeds_stays_where_it_was_released(name, preset, expected):
     runs = gcn.sweep(gcn.load(name), seeds=20, preset=[preset]).runs
     assert abs(100 * runs["test_accuracy"].mean() - expected) <= 0.7
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "preset"), [("cora", "tutorial"), ("citeseer", "pygcn"), ("pubmed", "paper")])
+def test_a_whole_run_matches_a_separate_torch_implementation_given_the_same_coins(name, preset):
+    graph, config = gcn.load(name), gcn.Config.preset(preset)
+    run, nodes = gcn.train(graph, config), np.arange(graph.num_nodes)
+    looped = graph.adjacency + sp.identity(graph.num_nodes)
+    inverse = sp.diags(1 / np.ravel(looped.sum(1)))
+    a = (inverse @ looped if preset == "pygcn" else inverse.sqrt() @ looped @ inverse.sqrt()).tocoo()
+    a = torch.sparse_coo_tensor(np.array([a.row, a.col]), a.data, dtype=torch.float32, check_invariants=True).coalesce()
+    x = torch.tensor(normalize(graph.features, "l1").toarray())
+    weights = {key: torch.tensor(values, requires_grad=True) for key, values in run.weights(0).items()}
+    decays = {key: 5e-4 if preset != "paper" or "layers.0" in key else 0 for key in weights}
+    optimiser = torch.optim.Adam([{"params": [weights[key]], "weight_decay": decays[key]} for key in weights], lr=0.01)
+
+    def network(coins=None):
+        def drop(h, site):
+            return h * torch.from_numpy(coins.mask(site, 0.5, nodes, h.shape[1])) if coins else h
+
+        h = a @ ((drop(x, 0) if preset == "paper" else x) @ weights["layers.0.weight"]) + weights.get(
+            "layers.0.bias", 0
+        )
+        return a @ (drop(h.relu(), 1) @ weights["layers.1.weight"]) + weights.get("layers.1.bias", 0)
+
+    for epoch in range(1, 201):
+        optimiser.zero_grad()
+        mean_loss(graph, network(SeededDropout(0, epoch, None)), graph.split.train).backward()
+        optimiser.step()
+    close(run.activations().logits, network().detach(), 0.01)
 
 
 @pytest.mark.parametrize(
@@ -81,12 +115,13 @@ def test_history_has_a_row_for_each_update(cora_run):
     assert cora_run.best_epoch == cora_run.history.set_index("epoch")["val_accuracy"].idxmax()
 
 
+@pytest.mark.slow
 def test_a_run_is_the_same_in_other_processes_under_any_hash_seed_and_thread_count(cora):
     code = "import gcn_core as g; run = g.train(g.load('cora'), g.Config(hidden=128, layers=3, epochs=9))"
-    code += "; print(run.scores.tobytes().hex())"
-    here = gcn.train(cora, gcn.Config(hidden=128, layers=3, epochs=9)).scores.tobytes().hex()
+    code += "; print(run.history.to_numpy().tobytes().hex())"
+    here = gcn.train(cora, gcn.Config(hidden=128, layers=3, epochs=9)).history.to_numpy().tobytes().hex()
     for number in "12":
-        environment = os.environ | {"PYTHONHASHSEED": number, "OPENBLAS_NUM_THREADS": number}
+        environment = os.environ | {"PYTHONHASHSEED": number, "OPENBLAS_NUM_THREADS": number, "OMP_NUM_THREADS": number}
         assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).strip() == here
 
 
@@ -180,9 +215,14 @@ def test_class_scores_match_scikit_learn(cora, cora_run):
     )
 
 
-def test_the_core_imports_neither_streamlit_nor_plotly():
+@pytest.mark.slow
+def test_a_thread_goes_on_training_after_the_main_script_has_ended():
     code = """
-import importlib, pkgutil, sys, gcn_core
-for module in pkgutil.walk_packages(gcn_core.__path__, "gcn_core."): importlib.import_module(module.name)
-print(sorted({"streamlit", "plotly", "torch"} & set(sys.modules)))"""
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "['torch']"
+import threading, gcn_core as gcn
+graph, config = gcn.load("pubmed"), gcn.Config(hidden=256, epochs=3)
+expected = gcn.train(graph, config).test_accuracy
+def later():
+    threading.main_thread().join()
+    print(gcn.train(graph, config).test_accuracy == expected)
+threading.Thread(target=later).start()"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "True"

@@ -8,10 +8,9 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from gcn_core.data import BUILT_IN, File, load
+from gcn_core.data import ASSETS, BUILT_IN, File, load
 from gcn_core.data.storage import graph_from_arrays, graph_to_arrays
 from gcn_core.errors import InputError
-from gcn_core.paths import ASSETS
 
 
 @pytest.mark.parametrize(

@@ -103,6 +103,7 @@ def test_archives_stop_at_the_unpacked_limit(monkeypatch):
             load(file)
 
 
+@pytest.mark.slow
 def test_a_file_that_crashes_its_parser_is_only_refused():
     stream = io.BytesIO()
     scipy.io.savemat(stream, {"network": np.eye(2), "group": np.eye(2)})
@@ -134,6 +135,7 @@ def peak_of_loading(*files):
 POOLS = []  # a pool must outlive what it allocated
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_repeats_of_an_edge(monkeypatch):
     monkeypatch.setattr(limits, "BATCH", 10_000)
     (few, _), (many, graph) = (
@@ -143,6 +145,7 @@ def test_memory_does_not_grow_with_the_repeats_of_an_edge(monkeypatch):
     assert graph.num_edges == 3 and many < 1.2 * few
 
 
+@pytest.mark.slow
 def test_the_zeros_of_a_wide_table_are_not_kept():
     header = "id,label," + ",".join(f"w{column}" for column in range(200)) + "\n"
     rows = [f"{row},{row % 7},{'0,' * (row % 200)}3{',0' * (199 - row % 200)}\n" for row in range(60_000)]
@@ -162,6 +165,7 @@ def test_the_zeros_of_a_wide_table_are_not_kept():
         lambda: zipped({"labels.npy": npy(np.zeros(6 * 10**7, bool)), "edges.npy": npy(np.zeros((1, 2)))}, "g.npz"),
     ],
 )
+@pytest.mark.slow
 def test_a_file_past_a_limit_is_refused_without_being_held(file):
     peak, message = peak_of_loading(file())
     assert "the limit is" in message and peak < 30

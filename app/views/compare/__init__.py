@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from ...visitor import current
+from ...session import current
 from ...widgets import segments
 from . import runs, sweeps
 

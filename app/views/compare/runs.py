@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 import streamlit as st
 
-from gcn_core.experiments.baselines import label_propagation
-from gcn_core.experiments.setup import SETTINGS
-from gcn_core.exports import node_table
-from gcn_core.training.evaluation import accuracy, summarise
+from gcn_core import label_propagation
+from gcn_core.experiments import SETTINGS
+from gcn_core.runs import accuracy, summarise
 
 from ...chart import chart
+from ...exports import node_table
 from ...figures.curves import overlay_figure
 from ...text import percent, short
 from ...visitor import MAX_KEPT, KeptRun, Visitor
@@ -74,7 +74,7 @@ def _table(visitor: Visitor, differing: list[str]) -> None:
         }
         | {
             "last epoch": kept.run.epochs,
-            "validation": percent(kept.run.scores[-1, 3] if kept.run.epochs else np.nan),
+            "validation": percent(kept.run.scores.val_accuracy[-1] if kept.run.epochs else np.nan),
         }
         | {"test": percent(kept.run.test_accuracy), "test macro-F1": percent(kept.run.macro_f1)}
         | {"majority guess": percent(kept.run.majority_accuracy)}

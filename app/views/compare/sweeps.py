@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import streamlit as st
 
-from gcn_core.experiments.setup import SETTINGS, parse_values
-from gcn_core.experiments.sweep import Sweep
-from gcn_core.exports import to_csv
+from gcn_core.experiments import SETTINGS, Sweep, parse_values
 
 from ...chart import chart
+from ...exports import to_csv
 from ...figures.summaries import summary_figure
 from ...text import percent, plain
 from ...visitor import Visitor, check_room
@@ -99,7 +98,7 @@ def progress(job: SweepJob) -> None:
     if job.error:
         st.error(plain(job.error))
     elif not sweep.done:
-        waiting = "; the server is busy, so this is taking turns with others" * POOL.crowded
+        waiting = "; the server is busy, so this is taking turns with others" if POOL.crowded else ""
         st.progress(sweep.completed / len(sweep.trials), f"{sweep.completed} of {len(sweep.trials)} runs{waiting}")
 
 

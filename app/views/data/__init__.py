@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import streamlit as st
 
-from gcn_core.data.graph import Graph
-from gcn_core.data.synthetic import Synthetic
+from gcn_core import Graph, Synthetic
 
-from ...visitor import Visitor, current
+from ...session import current
+from ...visitor import Visitor
 from ...widgets import guarded, segments, setting
 from . import overview, upload
 

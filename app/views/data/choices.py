@@ -6,8 +6,7 @@ from functools import partial
 
 import streamlit as st
 
-from gcn_core.data import Survey
-from gcn_core.data.options import COLUMN_TYPES, NODE_ROLES
+from gcn_core.data import COLUMN_TYPES, NODE_ROLES, Survey
 
 from ...text import in_terms_of, plain
 from ...upload import Upload

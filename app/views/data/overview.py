@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from gcn_core.data.graph import Graph
-from gcn_core.data.statistics import Statistics, drawable_nodes, statistics
-from gcn_core.maps.drawing import draw_graph
+from gcn_core import Graph
+from gcn_core.data import Statistics, drawable_nodes, statistics
+from gcn_core.maps import draw_graph
 
 from ...chart import chart
 from ...figures.bars import classes_figure, degrees_figure
@@ -81,8 +81,10 @@ def _draw(graph: Graph, facts: Statistics, nodes: np.ndarray, positions: np.ndar
                 "A picture of the graph, coloured by class",
                 clicked,
             )
-            part = f" Shown: the {len(nodes):,} nodes nearest to its best-connected one." * (
-                len(nodes) < graph.num_nodes
+            part = (
+                f" Shown: the {len(nodes):,} nodes nearest to its best-connected one."
+                if len(nodes) < graph.num_nodes
+                else ""
             )
             st.caption(f"Laid out by its edges alone. Click a node to inspect it.{part}")
     with right:

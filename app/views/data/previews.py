@@ -8,8 +8,7 @@ from typing import Any
 
 import streamlit as st
 
-from gcn_core.data import FileSurvey, Survey
-from gcn_core.data.options import EDGE_ROLES
+from gcn_core.data import EDGE_ROLES, FileSurvey, Survey
 
 from ...text import plain, short, shortened
 from ...upload import Upload

@@ -8,16 +8,11 @@ from pathlib import PurePosixPath
 
 import streamlit as st
 
-from gcn_core import runfile
-from gcn_core.data import BUILT_IN, File, Survey, limits
-from gcn_core.data.graph import Graph
-from gcn_core.data.messages import counted
-from gcn_core.data.splits import SplitRule
-from gcn_core.errors import InputError
-from gcn_core.experiments.setup import Setup
-from gcn_core.exports import load_expression
-from gcn_core.paths import ASSETS
+from gcn_core import Graph, InputError, SplitRule, load_run
+from gcn_core.data import ASSETS, BUILT_IN, File, Survey, counted, limits
+from gcn_core.experiments import Setup
 
+from ...scripts import load_expression
 from ...text import plain, short
 from ...upload import READING, Upload
 from ...visitor import Visitor
@@ -150,7 +145,7 @@ def _run_file(visitor: Visitor, upload: Upload) -> None:
         raise InputError("A run file holds its own graph. Upload it alone.")
     if wanted:
         with st.spinner("Opening the run…"), READING:
-            run = runfile.load_run(upload.files[0])
+            run = load_run(upload.files[0])
         run = replace(run, task=replace(run.task, graph=_named_apart(visitor, visitor.own, run.graph, run.graph.name)))
         visitor.start(Setup(run.graph, run.config, origin=load_expression(upload.files[0].name)), run)
         visitor.upload = None

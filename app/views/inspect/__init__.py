@@ -4,30 +4,39 @@ from __future__ import annotations
 
 import html
 import random
+import re
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
-from gcn_core.errors import InputError
-from gcn_core.inspection import blackboard
-from gcn_core.inspection.neighbourhood import neighbourhood
-from gcn_core.inspection.steps import steps
-from gcn_core.inspection.suggestions import KINDS, suggest
-from gcn_core.inspection.trace import Trace
-from gcn_core.training.evaluation import Activations
-from gcn_core.training.task import Task
+from gcn_core import InputError
+from gcn_core.inspection import Trace, neighbourhood, suggest
+from gcn_core.runs import Activations, Task
 
 from ...chart import chart
 from ...figures.networks import neighbourhood_figure
+from ...session import current
+from ...teaching import blackboard
+from ...teaching.narration import Narrator
+from ...teaching.update import closing_lines
 from ...text import short
-from ...visitor import Visitor, current
+from ...visitor import Visitor
 from ...widgets import bound, choice, guarded, live, segments, wait_briefly
 from ...work.playback import Moment
 from .. import transport
-from . import learning, matrices, step_by_step, what_if, why
+from . import learning, matrices, step_by_step, walk, what_if, why
 
 HEIGHT = 290
+VIEWS = ("Step by step", "Guided walk", "Why this class", "What if", "Learning", "Matrices")
+SUGGESTIONS = {
+    "wrong": ("Most confidently wrong", "The wrong prediction with the highest probability."),
+    "unsure": ("Least sure", "The node whose best class has the lowest probability."),
+    "rescued": ("Rescued by its neighbours", "Wrong on its own features, right with the graph."),
+    "misled": ("Misled by its neighbours", "Right on its own features, wrong with the graph."),
+    "hub": ("A hub", "The node with the most neighbours."),
+    "far": ("Far from any labelled node", "The most hops from a training node, among those that can reach one."),
+}
 
 
 def show() -> None:
@@ -52,58 +61,75 @@ def show() -> None:
         }
         hops = choice(st.segmented_control, "Hops", "hops", 1 if crowded else 2, **options)
         help = "Show the pass that made this epoch's update: the weights before it, with its dropout mask."
-        training = choice(st.toggle, "Training pass", "training", False, help=help, disabled=moment.epoch == 0)
+        walking = visitor.choices.get("tab") == "Guided walk"
+        if walking:
+            training = st.toggle("Training pass", moment.epoch > 0, help=help, disabled=True)
+        else:
+            training = choice(st.toggle, "Training pass", "training", False, help=help, disabled=moment.epoch == 0)
     trace = run.trace(node_id, moment.epoch, training=training and moment.epoch > 0)
     with verdict:
         _verdict(moment, trace)
 
-    left, right = st.columns([6, 5], gap="small")
-    names = ["Step by step", "Why this class", "What if", "Learning", *["Matrices"] * blackboard.fits(run)]
+    left, right = st.columns([5, 8], gap="small")
     with st.container(key="views"):
-        chosen = segments("View", "tab", names, label_visibility="collapsed")
-    all_steps, contributions = steps(run, trace), None
-    task, seen = run.task, moment.seen
-    with right:
-        step_by_step.glance(visitor, all_steps, HEIGHT + 22)
+        chosen = segments("View", "tab", VIEWS if blackboard.fits(run) else VIEWS[:-1], label_visibility="collapsed")
+    lines, contributions = Narrator(run, trace).lines() + closing_lines(run, trace), None
+    task, activations = run.task, moment.activations
     with st.container():
-        if chosen == "Step by step":
-            step_by_step.show(visitor, all_steps)
+        reached = walk.show(visitor, trace, lines) if walking else None
+    cell = step_by_step.chosen_cell(visitor, lines, reached)
+    with right:
+        step_by_step.code_list(visitor, lines, cell, trace.node, HEIGHT + 26)
+    with st.container():
+        if chosen == "Step by step" or reached:
+            step_by_step.show(visitor, cell)
         elif chosen == "Why this class":
             contributions = why.show(moment, node_id)
         elif chosen == "What if":
-            task, seen = what_if.show(visitor, moment, node_id)
+            task, activations = what_if.show(visitor, moment, node_id)
         elif chosen == "Learning":
             learning.show(visitor, moment, node_id)
-        else:
+        elif chosen == "Matrices":
             matrices.show(moment, trace.training)
     with left:
-        _neighbourhood(visitor, task, seen, trace.node, hops, contributions)
+        _neighbourhood(visitor, task, activations, trace.node, hops, contributions)
 
 
 def _finder(visitor: Visitor, moment: Moment, node_id: str, moving: bool) -> None:
     graph, playback = moment.run.graph, visitor.experiment.playback
 
     def search(text: str) -> None:
+        by_row = re.fullmatch(r"\s*(?:row |\w*\[)(\d{1,9})\]?\s*", text)  # as in output[0]
+        if by_row and text not in graph.node_ids and int(by_row[1]) < graph.num_nodes:
+            text = graph.node_ids[int(by_row[1])]
         visitor.node = graph.node_ids[graph.row(text if text in graph.node_ids else text.strip())]
 
     def suggested() -> None:
         kind = st.session_state["suggestion"]
         row = suggest(moment.run, kind, moment.epoch)
         if row is None:
-            raise InputError(f"At epoch {moment.epoch}, no node fits “{kind}”. {KINDS[kind]}")
+            raise InputError("At epoch {}, no node fits “{}”. {}".format(moment.epoch, *SUGGESTIONS[kind]))
         visitor.node = graph.node_ids[row]
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="transport"):
         options = {
             "label_visibility": "collapsed",
             "icon": ":material/search:",
-            "placeholder": "node id",
+            "placeholder": "id, or row 0",
             "width": 170,
         }
         bound(st.text_input, "Node id", "node", node_id, search, **options)
         st.button("Random", on_click=guarded(lambda: search(random.choice(graph.node_ids))), help="Pick any node.")
         help = "Find a node that teaches something."
-        st.menu_button("Suggest", list(KINDS), key="suggestion", on_click=guarded(suggested), help=help)
+        titles = {kind: title for kind, (title, _) in SUGGESTIONS.items()}
+        st.menu_button(
+            "Suggest",
+            list(titles),
+            format_func=titles.__getitem__,
+            key="suggestion",
+            on_click=guarded(suggested),
+            help=help,
+        )
         with st.container(key="timeline"):
             if moving:
                 live(lambda: transport.progress(playback), lambda: playback.busy, slowest=0.3, began_in=True)
@@ -115,7 +141,7 @@ def _finder(visitor: Visitor, moment: Moment, node_id: str, moving: bool) -> Non
 
 def _verdict(moment: Moment, trace: Trace) -> None:
     graph = moment.run.graph
-    label, part = graph.labels[trace.node], ("training", "validation", "test", "")[graph.parts[trace.node]]
+    label, part = graph.labels[trace.node], ("training", "validation", "test", "")[graph.set_of[trace.node]]
     node, true, guess = (
         html.escape(short(text, 40))
         for text in (
@@ -127,13 +153,13 @@ def _verdict(moment: Moment, trace: Trace) -> None:
     mark = "" if label < 0 else " ✓" if label == trace.prediction else " ✗"
     st.html(
         f'<p class="gcn-line gcn-verdict">'
-        f"{(part + ' node').strip().capitalize()} <b>{node}</b> · true: <b>{true}</b> · "
+        f"{(part + ' node').strip().capitalize()} <b>{node}</b> (row {trace.node}) · true: <b>{true}</b> · "
         f"predicted at epoch {moment.epoch}: <b>{guess} {trace.probabilities[trace.prediction]:.0%}{mark}</b></p>"
     )
 
 
 def _neighbourhood(
-    visitor: Visitor, task: Task, seen: Activations, node: int, hops: int, contributions: np.ndarray | None
+    visitor: Visitor, task: Task, activations: Activations, node: int, hops: int, contributions: np.ndarray | None
 ) -> None:
     graph = task.graph
     around = neighbourhood(task, node, hops, None if contributions is None else np.abs(contributions))
@@ -142,11 +168,11 @@ def _neighbourhood(
         if event.get("value") in range(graph.num_nodes):
             visitor.node = graph.node_ids[event["value"]]
 
-    figure = neighbourhood_figure(graph, around, seen, contributions, HEIGHT)
+    figure = neighbourhood_figure(graph, around, activations, contributions, HEIGHT)
     chart("neighbourhood", figure, "The node's neighbourhood, with the weights of Â on its edges", walk)
     rings = zip(around.omitted, ("one hop", "two hops"), strict=False)
     note = "Click a node to go there." if len(around.nodes) > 1 else "It has no neighbours."
     if counts := " and ".join(f"{count:,} at {hop}" for count, hop in rings if count):
         note = f"Left out, as they {'weigh' if contributions is None else 'add'} least: {counts}."
-    edits = "With your edits. " * (graph is not visitor.experiment.graph)
+    edits = "With your edits. " if graph is not visitor.experiment.graph else ""
     st.caption(f"{edits}Edges show Â; the self-loop is {around.weights[0]:.2g}. {note}")

@@ -5,14 +5,14 @@ from __future__ import annotations
 import numpy as np
 import streamlit as st
 
-from gcn_core.inspection.blackboard import column_names, subscript
-from gcn_core.inspection.learning import Backward, backward_pass, probabilities_over, training_nodes_reached
-from gcn_core.inspection.sums import number
+from gcn_core.inspection import Backward, backward_pass, probabilities_over, training_nodes_reached
 
 from ...chart import chart
 from ...figures.bars import largest_figure
 from ...figures.curves import probabilities_figure
 from ...figures.grids import matrix_figure
+from ...teaching.narration import Narrator
+from ...teaching.sums import number
 from ...visitor import Visitor
 from ...widgets import choice, live, wait_briefly
 from ...work.playback import Moment
@@ -35,7 +35,7 @@ def show(visitor: Visitor, moment: Moment, node_id: str) -> None:
     backward = backward_pass(moment.run, moment.epoch)
     with right:
         _at_logits(moment, node_id, backward)
-    _parameters(moment, backward)
+    _parameters(moment, node_id, backward)
 
 
 def _over_epochs(visitor: Visitor, moment: Moment, node_id: str) -> None:
@@ -57,9 +57,9 @@ def _over_epochs(visitor: Visitor, moment: Moment, node_id: str) -> None:
 def _at_logits(moment: Moment, node_id: str, backward: Backward) -> None:
     graph = moment.run.graph
     node, train = graph.row(node_id), graph.split.train
-    if graph.parts[node] == 0:
+    if graph.set_of[node] == 0:
         place = np.searchsorted(train, node)
-        gradient, weight = backward.at_logits[place], moment.run.task.loss_weights(train)[place]
+        gradient, weight = backward.at_logits[place], moment.run.task.class_weights(train)[graph.labels[node]]
         balanced = f"All are multiplied by {weight:.3g} to balance the classes. " if moment.run.config.balance else ""
         chance = moment.run.trace(node_id, moment.epoch, training=True).probabilities[graph.labels[node]]
         chart(
@@ -84,33 +84,32 @@ def _at_logits(moment: Moment, node_id: str, backward: Backward) -> None:
     )
 
 
-def _parameters(moment: Moment, backward: Backward) -> None:
-    run = moment.run
-    updates = {
-        f"{'W' if update.kind == 'weight' else 'b'}{subscript(update.depth + 1)}": update
-        for update in backward.parameters
-    }
+def _parameters(moment: Moment, node_id: str, backward: Backward) -> None:
+    updates, narrator = backward.parameters, Narrator(moment.run, moment.run.trace(node_id, moment.epoch))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"#### The update of epoch {moment.epoch}", width="content")
         name = choice(
             st.selectbox,
             "Parameter",
             "parameter",
-            "W₁",
+            next(iter(updates)),
             options=list(updates),
             label_visibility="collapsed",
-            width=100,
+            width=190,
         )
     chosen = updates[name]
     gradient, update = np.atleast_2d(chosen.gradient, chosen.update)
     shown = np.sort(np.argsort(-np.abs(gradient).sum(axis=1), kind="stable")[:MAX_ROWS])
-    rows = [column_names(run, chosen.depth)[row] for row in shown] if chosen.kind == "weight" else ["bias"]
-    columns = column_names(run, chosen.depth + 1)
+    rows, columns = [f"row {row}" for row in shown], [f"column {column}" for column in range(gradient.shape[1])]
+    for step in narrator.steps:  # the step that uses a parameter knows what its rows and columns stand for
+        if step.parameter_name == name and getattr(step.parameter, "shape", ()) == chosen.before.shape:
+            columns, reads = list(narrator.columns(step)), narrator.columns(step.operands[0])
+            rows = [reads[row] for row in shown] if chosen.before.ndim == 2 else ["bias"]
     top = np.unravel_index(np.abs(gradient).argmax(), gradient.shape)
     before = float(np.atleast_2d(chosen.before)[top])
     st.markdown(
         f"{name} is {'×'.join(map(str, chosen.before.shape))}"
-        + f"; the {len(shown)} rows with the largest gradients are shown" * (len(shown) < len(gradient))
+        + (f"; the {len(shown)} rows with the largest gradients are shown" if len(shown) < len(gradient) else "")
         + f". Its largest gradient is {number(gradient[top])}, and Adam moved that value from {number(before)} to "
         f"{number(before + update[top])}. Adam adds the weight decay, averages over recent epochs and divides by each "
         "gradient's usual size, so its steps are more even than the gradients."

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from gcn_core.inspection.blackboard import NamedMatrix, blackboard
-
 from ...chart import chart
 from ...figures.grids import matrix_figure
+from ...teaching.blackboard import NamedMatrix, blackboard
 from ...widgets import segments
 from ...work.playback import Moment
 

@@ -1,97 +1,89 @@
-"""The whole pass at a glance, and one step of it in full."""
+"""The model's code with one node's values, and one line of it in full."""
 
 from __future__ import annotations
 
 import html
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
-from gcn_core.inspection.steps import Step
+from gcn_core.inspection import Kind
 
-from ...chart import chart
-from ...figures.grids import matrix_figure, strips_figure
+from ...chart import chart, mount
+from ...figures.grids import matrix_figure
+from ...figures.style import magnitude
+from ...teaching.narration import Line
 from ...text import short
 from ...visitor import Visitor
-from ...widgets import bound
+from ...widgets import choice, guarded
 
 
-def _position(visitor: Visitor, steps: list[Step]) -> tuple[int, int, int]:
-    """The step, row and column that were picked, as far as they exist for this node."""
-    names = [step.name for step in steps]
-    name, row, column = visitor.choices.get("cell", ("Σ Â·s₁", None, None))
-    index = names.index(name) if name in names else 0
-    step = steps[index]
-    if column not in range(len(step.columns)):
-        column = int(np.abs(step.values[step.result]).argmax())
-    return index, row if row in range(len(step.rows)) else step.result, column
+@dataclass(frozen=True)
+class Cell:
+    line: Line
+    row: int
+    column: int
 
 
-def _in_view(steps: list[Step], index: int) -> list[Step]:
-    """Every step of two layers; of a deeper network, those of the layer being looked at, and the outputs."""
-    outputs = steps[-1].depth
-    depth = min(steps[index].depth, outputs - 1)
-    return steps if outputs <= 2 else [step for step in steps if step.depth in (depth, outputs)]
+def chosen_cell(visitor: Visitor, lines: list[Line], line: Line | None = None) -> Cell:
+    """The line, row and column that were picked, as far as they exist for this node."""
+    key, row, column = visitor.choices.get("cell", (None, None, None))
+    usual = [line for line in lines if line.kind == Kind.NEIGHBOURS] or lines
+    line = line or next((line for line in lines if line.key == key), usual[0])
+    telling = line.telling
+    if line.key != key:
+        row = column = None
+    if column not in range(len(telling.columns)):
+        values = telling.values[telling.result]
+        column = int((values if line.kind == Kind.LOG_SOFTMAX else np.abs(values)).argmax())
+    return Cell(line, row if row in range(len(telling.rows)) else telling.result, column)
 
 
-def _pick(visitor: Visitor, name: str, row: int | None = None, column: int | None = None) -> None:
-    visitor.choices["cell"] = name, row, column
+def code_list(visitor: Visitor, lines: list[Line], cell: Cell, node: int, height: int) -> None:
+    def described(line: Line) -> dict[str, Any]:
+        values = np.nan_to_num(line.telling.values[line.telling.result].astype(float), posinf=0, neginf=0)
+        return {
+            "key": line.key,
+            "module": line.module or "model",
+            "code": line.code,
+            "shape": line.shape,
+            "values": [float(f"{value:.4g}") for value in values.tolist()],
+            "names": list(line.telling.columns),
+            "limit": max(magnitude(values), 2.0) if line.kind == "loss" else magnitude(values),
+        }
+
+    def picked() -> None:
+        if event := st.session_state["code"].get("event"):
+            walking = visitor.choices.get("tab") == "Guided walk" and event["key"] == cell.line.key
+            visitor.choices["cell"] = event["key"], None, event["column"]
+            visitor.choices["tab"] = "Guided walk" if walking else "Step by step"
+
+    headings = ["The code that ran · choose a line", f"row {node}", "shape"]
+    data = {"lines": list(map(described, lines)), "chosen": lines.index(cell.line), "column": cell.column}
+    mount("code", key="code", data=data | {"headings": headings, "height": height}, on_event_change=guarded(picked))
 
 
-def glance(visitor: Visitor, steps: list[Step], height: int) -> None:
-    index, _, column = _position(visitor, steps)
-    shown = _in_view(steps, index)
+def show(visitor: Visitor, cell: Cell) -> None:
+    line, telling = cell.line, cell.line.telling
+    first, *origins = telling.working(cell.row, cell.column)
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="sentence"):
+        st.markdown(telling.sentence, width="stretch")
+        if telling.formula:
+            st.markdown(f"${telling.formula}$", width="content")
+        help = "Show the node's row as Python prints it."
+        printing = choice(st.toggle, "Print the row", "printing", False, help=help, width=150)
+    with st.container(border=True, key="sum"):
+        notes = f'<p class="gcn-line">{html.escape(" ".join(origins))}</p>' if origins else ""
+        name = html.escape(short(telling.columns[cell.column]))
+        st.html(f'<p class="gcn-sum"><b>{name}:</b> {html.escape(first)}</p>{notes}')
+    with st.container():
+        if printing:
+            st.code(line.printed, "pycon", wrap_lines=True)
 
     def clicked(event: dict[str, Any]) -> None:
-        place, column = event["value"]
-        _pick(visitor, shown[min(place, len(shown) - 1)].name, None, column)
-        visitor.choices["tab"] = "Step by step"
+        visitor.choices["cell"] = line.key, *event["cell"]
 
-    layers = steps[-1].depth
-    title = (
-        "The whole pass · click a cell" if layers <= 2 else f"Layer {shown[0].depth + 1} of {layers}, and the output"
-    )
-    figure = strips_figure(shown, shown.index(steps[index]), column, height, title)
-    chart("strips", figure, "The whole forward pass, a strip of values for each step", clicked)
-
-
-def show(visitor: Visitor, steps: list[Step]) -> None:
-    index, row, column = _position(visitor, steps)
-    step, layers = steps[index], steps[-1].depth
-    with st.container(horizontal=True, gap="xsmall"):
-        if layers > 2:
-            bound(
-                st.selectbox,
-                "Layer",
-                "layer",
-                min(step.depth, layers - 1),
-                lambda depth: _pick(visitor, next(step.name for step in steps if step.depth == depth)),
-                options=range(layers),
-                format_func=lambda depth: f"Layer {depth + 1}",
-                label_visibility="collapsed",
-                width=120,
-            )
-        names = [shown.name for shown in _in_view(steps, index)]
-        options = {"options": names, "required": True, "wrap": True, "label_visibility": "collapsed"}
-        bound(st.segmented_control, "Step", "step", step.name, lambda name: _pick(visitor, name), **options)
-
-    first, *origins = step.working(row, column)
-    where = html.escape(
-        ("unit " if step.columns[column].isdecimal() and step.depth < layers - 1 else "") + short(step.columns[column])
-    )
-    words, formula = st.columns([3, 2], vertical_alignment="center")
-    words.markdown(f"{step.sentence} :gray[Click a cell.]")
-    formula.markdown(f"${step.formula}$ &emsp; :gray[{step.shapes}]", text_alignment="right")
-    with st.container(border=True):
-        st.html(
-            f'<p class="gcn-sum"><b>{where}:</b> {html.escape(first)}</p>'
-            + f'<p class="gcn-line">{html.escape(" ".join(origins))}</p>' * bool(origins)
-        )
-    figure = matrix_figure(step.values, step.rows, step.columns, picked=(row, column))
-    chart(
-        "step",
-        figure,
-        f"The values of the step {step.name}",
-        lambda event: _pick(visitor, step.name, *event["cell"]),
-    )
+    figure = matrix_figure(telling.values, telling.rows, telling.columns, picked=(cell.row, cell.column))
+    chart("step", figure, f"The values of the line {line.code}. Click one to have it written out.", clicked)

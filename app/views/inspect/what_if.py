@@ -8,14 +8,12 @@ from dataclasses import replace
 import numpy as np
 import streamlit as st
 
-from gcn_core.data.graph import Graph
-from gcn_core.errors import InputError
-from gcn_core.exports import node_table
+from gcn_core import Graph, InputError
 from gcn_core.inspection.what_if import Edit, Isolate, SetEdge, SetFeature, Silence, edited, what_if
-from gcn_core.training.evaluation import Activations
-from gcn_core.training.task import Task
+from gcn_core.runs import Activations, Task
 
 from ...chart import chart
+from ...exports import node_table
 from ...figures.bars import before_after_figure
 from ...text import short
 from ...visitor import Visitor
@@ -31,7 +29,7 @@ def show(visitor: Visitor, moment: Moment, node_id: str) -> tuple[Task, Activati
     """Returns the edited graph and its predictions, to draw the neighbourhood from."""
     graph, edits = moment.run.graph, visitor.edits
     task = replace(moment.run.task, graph=edited(graph, edits)) if edits else moment.run.task
-    node, before = graph.row(node_id), moment.seen
+    node, before = graph.row(node_id), moment.activations
     after = what_if(moment.run, edits, moment.epoch) if edits else before
     left, right = st.columns([6, 5], gap="medium")
     with left:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 import streamlit as st
 
-from gcn_core.errors import InputError
-from gcn_core.inspection.explanation import Explanation, unit_profile
-from gcn_core.inspection.sums import number
+from gcn_core import InputError
+from gcn_core.inspection import Explanation, unit_profile
 
 from ...chart import chart
 from ...figures.bars import classes_figure, largest_figure
+from ...teaching.sums import number
 from ...text import plain, short
 from ...widgets import choice
 from ...work.playback import Moment

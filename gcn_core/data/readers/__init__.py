@@ -1,1 +1,1 @@
-"""One reader a format. Each turns its input into `Parts`, which `assemble` checks."""
+"""One reader a format. Each turns its input into `Draft`, which `assemble` checks."""

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 
 from ...errors import InputError
 from .. import limits
-from ..assemble import Parts
+from ..assemble import Draft
 from ..edges import Edges
 from ..features import Features
 from ..graph import Split
@@ -37,7 +37,7 @@ ALIASES = {
 _SETS = ("train", "val", "test")
 
 
-def read_named_arrays(name: str, given: Mapping[str, Any]) -> Parts:
+def read_named_arrays(name: str, given: Mapping[str, Any]) -> Draft:
     """An array that is None is absent, or is a pickle that was left unread."""
     arrays = {key.lower(): value for key, value in given.items() if value is not None}
     keys = {part: key for part in ALIASES if (key := _key(arrays, part))}
@@ -64,7 +64,7 @@ def read_named_arrays(name: str, given: Mapping[str, Any]) -> Parts:
     used = {"edge_attr", *keys.values(), *(key + part for key in keys.values() for part in CSR_PARTS)}
     if unused := [key for key in arrays if key not in used]:
         notes.append(f"These arrays are not used, as their names give them no part in a graph: {listed(unused)}.")
-    return Parts(name, edges, classes, node_ids, features, split, notes)
+    return Draft(name, edges, classes, node_ids, features, split, notes)
 
 
 def pyg_arrays(data: Any) -> dict[str, Any]:

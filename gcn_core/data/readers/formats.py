@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ...errors import InputError
-from ..assemble import Parts
+from ..assemble import Draft
 from ..files import File, Source, gather
 from ..graph import Graph
 from ..messages import listed
@@ -34,7 +34,7 @@ _WHOLE = {
 }
 
 
-def read(given: Sequence[Any], options: Options, account: Survey) -> Graph | Parts | list[Sheet]:
+def read(given: Sequence[Any], options: Options, account: Survey) -> Graph | Draft | list[Sheet]:
     if all(isinstance(item, File | str | os.PathLike) for item in given):
         return _read_files(gather(given), options, account)
     if all(hasattr(item, "iloc") and hasattr(item, "columns") for item in given):
@@ -54,7 +54,7 @@ def read(given: Sequence[Any], options: Options, account: Survey) -> Graph | Par
     )
 
 
-def _read_files(sources: list[Source], options: Options, account: Survey) -> Graph | Parts | list[Sheet]:
+def _read_files(sources: list[Source], options: Options, account: Survey) -> Graph | Draft | list[Sheet]:
     wanted = [source for source in sources if options.of("role", source.name) != "skip"]
     by_format = {
         kind: [source for source in wanted if re.fullmatch(pattern, source.path.name.lower())]
@@ -82,7 +82,7 @@ def _read_files(sources: list[Source], options: Options, account: Survey) -> Gra
     return _read_whole(kind, used, options)
 
 
-def _read_whole(kind: str, sources: list[Source], options: Options) -> Graph | Parts:
+def _read_whole(kind: str, sources: list[Source], options: Options) -> Graph | Draft:
     if kind == "Planetoid":
         pieces = [(re.split(_PLANETOID + "$", source.path.name), source) for source in sources]
         by_piece = {words[2].lower(): _only([s for w, s in pieces if w[2] == words[2]]) for words, _ in pieces}
@@ -102,11 +102,11 @@ def _read_whole(kind: str, sources: list[Source], options: Options) -> Graph | P
     arrays = read_npz(source)
     if "scaling_by_row" in arrays:
         return graph_from_arrays(arrays)
-    parts = read_named_arrays(source.path.stem, arrays)
+    draft = read_named_arrays(source.path.stem, arrays)
     if pickled := [key for key, array in arrays.items() if array is None]:
         note = f"These arrays hold Python objects, which could run code, and stay unread: {listed(pickled)}."
-        return replace(parts, notes=[*parts.notes, note])
-    return parts
+        return replace(draft, notes=[*draft.notes, note])
+    return draft
 
 
 def _only(sources: list[Source]) -> Source:

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from ...errors import InputError
 from .. import limits
-from ..assemble import Parts
+from ..assemble import Draft
 from ..edges import Edges
 from ..features import Features
 from ..files import Source
@@ -18,7 +18,7 @@ from ..messages import quoted
 from ..options import Options
 
 
-def read_linqs(content: Source, cites: Source, options: Options) -> Parts:
+def read_linqs(content: Source, cites: Source, options: Options) -> Draft:
     node_ids, labels, columns, values = [], [], [], []
     width, stored = None, 0
     for place, line in _lines(content, options, limits.MAX_NODES):
@@ -45,7 +45,7 @@ def read_linqs(content: Source, cites: Source, options: Options) -> Parts:
         (np.concatenate(values), np.concatenate(columns), indptr), (len(node_ids), width), dtype=np.float64
     )
     features = Features(matrix, [f"word {index}" for index in range(width)])
-    return Parts(content.path.stem, _citations(cites, options), Classes.from_text(labels), node_ids, features)
+    return Draft(content.path.stem, _citations(cites, options), Classes.from_text(labels), node_ids, features)
 
 
 def _lines(file: Source, options: Options, limit: int) -> Iterator[tuple[str, str]]:

@@ -13,7 +13,7 @@ import scipy.sparse as sp
 
 from ...errors import InputError
 from .. import limits
-from ..assemble import Parts
+from ..assemble import Draft
 from ..edges import Edges
 from ..features import Features
 from ..files import Source
@@ -27,7 +27,7 @@ PIECES = ("allx", "ally", "tx", "ty", "y", "graph", "test.index")  # x only repe
 _VALIDATION_NODES = 500
 
 
-def read_planetoid(name: str, files: Mapping[str, Source]) -> Parts:
+def read_planetoid(name: str, files: Mapping[str, Source]) -> Draft:
     if missing := [f"ind.{name}.{piece}" for piece in PIECES if piece not in files]:
         raise InputError(f"The Planetoid files are incomplete. Add {', '.join(missing)}.")
     allx, tx = (as_csr(read_pickle(files[piece]), files[piece].name) for piece in ("allx", "tx"))
@@ -49,7 +49,7 @@ def read_planetoid(name: str, files: Mapping[str, Source]) -> Parts:
     labels = np.full(num_nodes, UNLABELLED)
     labels[rows] = classes.labels
 
-    return Parts(
+    return Draft(
         name=name,
         edges=_edges(files["graph"], num_nodes),
         classes=Classes(labels, classes.names),

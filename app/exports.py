@@ -1,0 +1,50 @@
+"""A run's results as tables."""
+
+from __future__ import annotations
+
+import csv
+
+import numpy as np
+import pandas as pd
+
+from gcn_core import Graph
+from gcn_core.runs import Activations
+
+
+def node_table(graph: Graph, activations: Activations, rows: np.ndarray | None = None) -> pd.DataFrame:
+    """id, split, true_class, prediction and confidence, for some rows or for all."""
+    rows = np.arange(graph.num_nodes) if rows is None else rows
+    names = np.array([*graph.class_names, ""], object)  # so that the label −1 reads as empty
+    return pd.DataFrame(
+        {
+            "id": [graph.node_ids[row] for row in rows],
+            "split": np.array(["train", "val", "test", ""], object)[graph.set_of[rows]],
+            "true_class": names[graph.labels[rows]],
+            "prediction": names[activations.predictions[rows]],
+            "confidence": activations.confidence[rows],
+        }
+    )
+
+
+def predictions(graph: Graph, activations: Activations) -> pd.DataFrame:
+    probabilities = pd.DataFrame(activations.probabilities, columns=[f"p({name})" for name in graph.class_names])
+    return node_table(graph, activations).join(probabilities)
+
+
+def embeddings(graph: Graph, activations: Activations, mapped: np.ndarray, maps: dict[str, np.ndarray]) -> pd.DataFrame:
+    """Both layers' values, and each map's coordinates for the `mapped` rows."""
+    layers = [
+        pd.DataFrame(activations.hidden).add_prefix("hidden_"),
+        pd.DataFrame(activations.logits).add_prefix("logit_"),
+    ]
+    places = [pd.DataFrame(xy, mapped, [f"{name}_map_x", f"{name}_map_y"]) for name, xy in maps.items()]
+    return pd.concat([node_table(graph, activations)[["id", "true_class"]], *places, *layers], axis=1)
+
+
+def to_csv(table: pd.DataFrame) -> bytes:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe. A plain number such as -5 does not."""
+    formula = r"^(?=\s*[=+\-@]|[\t\r])(?![+-]?[0-9.]+\Z)"
+    table = table.copy()
+    for name in table.select_dtypes(["object", "str"]):
+        table[name] = table[name].astype(object).replace(formula, "'", regex=True)
+    return table.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC).encode("utf-8-sig")

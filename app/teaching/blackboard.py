@@ -1,0 +1,58 @@
+"""The whole matrices of a small graph's forward pass, in the order that one would write them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gcn_core import Run
+from gcn_core.inspection import Kind, trace
+from gcn_core.runs import with_self_loops
+
+from .narration import Narrator, subscript
+
+MAX_NODES = 40
+MAX_FEATURES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class NamedMatrix:
+    stage: str  # "Adjacency", "Layer 1", ...
+    name: str
+    values: np.ndarray
+    rows: Sequence[str]
+    columns: Sequence[str]
+
+
+def fits(run: Run) -> bool:
+    return run.graph.num_nodes <= MAX_NODES and len(run.task.feature_names) <= MAX_FEATURES
+
+
+def blackboard(run: Run, epoch: int | None = None, *, training: bool = False) -> list[NamedMatrix]:
+    ids, narrator = run.graph.node_ids, Narrator(run, trace(run, None, epoch, training=training))
+    looped, degrees = with_self_loops(run.task.edges, run.config.self_loops)
+    squares = {"A": run.task.edges.toarray()}
+    if run.config.self_loops:
+        squares["A + I"] = looped.toarray()
+    squares |= {"D": np.diag(degrees), "Â": run.task.adjacency.toarray()}
+    board = {("Adjacency", name): NamedMatrix("Adjacency", name, values, ids, ids) for name, values in squares.items()}
+
+    def write(stage: str, name: str, values: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> None:
+        board.setdefault((stage, name), NamedMatrix(stage, name, values, rows, columns))
+
+    for step in narrator.trace.steps:
+        n = max(narrator.layer(step), 1)
+        stage, columns = f"Layer {n}", narrator.columns(step)
+        for shown in (*step.operands, step):  # a layer starts with what it reads
+            if shown is step and step.parameter is not None:
+                is_weight = step.kind == Kind.PRODUCT
+                rows = narrator.columns(step.operands[0]) if is_weight else ("",)
+                write(stage, f"{'W' if is_weight else 'b'}{subscript(n)}", np.atleast_2d(step.parameter), rows, columns)
+            values = np.array([shown.row(row) for row in range(len(ids))])
+            if shown.kind == Kind.LOG_SOFTMAX:
+                write(stage, "Probabilities", np.exp(values), ids, columns)
+            else:
+                write(stage, narrator.symbol(shown), values, ids, narrator.columns(shown))
+    return list(board.values())

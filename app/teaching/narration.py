@@ -1,0 +1,360 @@
+"""The one place where a pass is told: each step by its kind, as a sentence, a formula and written sums."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from gcn_core import Run
+from gcn_core.inspection import Kind, Step, Trace
+from gcn_core.runs import with_self_loops
+
+from .sums import Sum, number
+
+MAX_SOURCES = 10  # rows shown for a node's neighbours
+MAX_FEATURES = 300
+ELEMENTWISE = {
+    "relu": (
+        "Negative values become 0. Without this bend, the layers would add up to one.",
+        r"\max(0, z_i)",
+        "max(0, {})",
+    ),
+    "tanh": ("Each value is squeezed into the range from −1 to 1.", r"\tanh z_i", "tanh({})"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Telling:
+    """A table of values, any cell of which can be written out."""
+
+    sentence: str
+    formula: str  # LaTeX, for node i
+    rows: Sequence[str]
+    columns: Sequence[str]
+    values: np.ndarray  # rows × columns
+    result: int  # the row that is passed on
+    working: Callable[[int, int], list[str]]  # (row, column) → the cell's arithmetic, then where its terms come from
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    key: str  # the same for every node and epoch
+    kind: str
+    module: str
+    code: str
+    shape: str
+    printed: str  # the node's row, as Python would show it
+    telling: Telling
+
+
+def subscript(number: int) -> str:
+    return str(number).translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
+
+
+def column_names(run: Run, depth: int) -> Sequence[str]:
+    """The names of the values that a layer reads. The last layer writes those of depth = layers."""
+    if depth == 0:
+        return run.task.feature_names
+    return run.graph.class_names if depth == run.config.layers else _units(run.config.hidden)
+
+
+def _units(count: int) -> list[str]:
+    return [f"unit {unit}" for unit in range(count)]
+
+
+def printed(expression: str, values: np.ndarray | float) -> str:
+    return f">>> {expression}\n{torch.tensor(values, dtype=torch.float32)!r}"
+
+
+class Narrator:
+    def __init__(self, run: Run, trace: Trace) -> None:
+        self.run, self.trace = run, trace
+        self.steps = [trace.input, *trace.steps]
+        modules = list(dict.fromkeys(step.module for step in trace.steps if step.kind == Kind.PRODUCT))
+        self._last_module = modules[-1] if modules else None
+        self._layers: dict[Step, int] = {}
+        for step in self.steps:  # a step outside any layer counts with the layer before it
+            before = max(self._layers.values(), default=0)
+            self._layers[step] = modules.index(step.module) + 1 if step.module and step.module in modules else before
+
+    def layer(self, step: Step) -> int:
+        """From 1; 0 before the first."""
+        return self._layers[step]
+
+    def columns(self, step: Step) -> Sequence[str]:
+        width = step.shape[1]
+        if step.kind == Kind.INPUT:
+            return self.run.task.feature_names
+        if step.kind == Kind.PRODUCT or step.operands[0].shape[1] != width:
+            is_output = step.module == self._last_module and width == self.run.graph.num_classes
+            return self.run.graph.class_names if is_output else _units(width)
+        return self.columns(step.operands[0])
+
+    def symbol(self, step: Step) -> str:
+        """Its result as one would write it on a blackboard."""
+        n = subscript(self.layer(step))
+        if step.kind in (Kind.INPUT, Kind.ELEMENTWISE, Kind.LOG_SOFTMAX):
+            return {Kind.INPUT: "X", Kind.ELEMENTWISE: f"H{n}"}.get(step.kind, "log p")
+        if step.kind == Kind.SUM and step.operands[0].kind == Kind.ELEMENTWISE:
+            return f"H{n}′"
+        terms = [self.symbol(operand) for operand in step.operands]
+        factor = f"({terms[0]})" if " + " in terms[0] else terms[0]
+        if step.kind == Kind.DROPOUT:
+            return f"dropout({terms[0]})" if self.trace.training and step.rate else terms[0]
+        written = {
+            Kind.PRODUCT: f"{factor} W{n}",
+            Kind.NEIGHBOURS: f"Â {factor}",
+            Kind.BIAS: f"{terms[0]} + b{n}",
+            Kind.SUM: " + ".join(terms),
+        }
+        return written.get(step.kind, f"{step.function}({', '.join(terms)})")
+
+    def lines(self) -> list[Line]:
+        lines: list[Line] = []
+        for step in self.steps:
+            key = f"{self.layer(step)} {step.function}"
+            repeats = sum(line.key.startswith(f"{key} ") for line in lines)
+            code = re.sub(r": Tensor| -> Tensor", "", step.code) if step.kind == Kind.INPUT else step.code
+            name = (
+                "x"
+                if step.kind == Kind.INPUT
+                else found[1]
+                if (found := re.match(r"(\w+) [-+*]?=", code))
+                else "output"
+            )
+            shown = printed(f"{name}[{self.trace.node}]", step.value)
+            lines.append(
+                Line(
+                    f"{key} {repeats}",
+                    step.kind,
+                    step.module,
+                    code,
+                    "{} × {}".format(*step.shape),
+                    shown,
+                    self.tell(step),
+                )
+            )
+        return lines
+
+    def tell(self, step: Step) -> Telling:
+        ways = {
+            Kind.INPUT: self._input,
+            Kind.PRODUCT: self._product,
+            Kind.NEIGHBOURS: self._neighbours,
+            Kind.BIAS: self._bias,
+            Kind.SUM: self._sum,
+            Kind.ELEMENTWISE: self._elementwise,
+            Kind.DROPOUT: self._dropout,
+            Kind.LOG_SOFTMAX: self._log_softmax,
+        }
+        return ways.get(step.kind, self._other)(step)
+
+    def _worth_showing(self, step: Step) -> np.ndarray:
+        """Of many features, those that the node has."""
+        values = self.trace.input.value
+        if self.columns(step) is not self.run.task.feature_names:
+            return np.arange(step.shape[1])
+        return (np.arange(len(values)) if len(values) <= 16 or not values.any() else np.flatnonzero(values))[
+            :MAX_FEATURES
+        ]
+
+    def _by_cell(self, step: Step, sentence: str, formula: str, rows: dict[str, np.ndarray], template: str) -> Telling:
+        """For a step in which each column is worked out on its own, from the rows above the last."""
+        shown, names = self._worth_showing(step), self.columns(step)
+        values = np.array(list(rows.values()))[:, shown]
+
+        def working(row: int, column: int) -> list[str]:
+            *before, last = values[:, column]
+            terms = [number(term, bracket=place > 0) for place, term in enumerate(before)]
+            return [f"{template.format(*terms)} = {number(last)}" if template else number(last)]
+
+        return Telling(sentence, formula, list(rows), [names[at] for at in shown], values, len(rows) - 1, working)
+
+    def _input(self, step: Step) -> Telling:
+        run, scaled, one_hot = self.run, step.value, self.run.config.inputs == "graph"
+        row = run.graph.features[self.trace.node]
+        given, shown, scaling = scaled if one_hot else row.toarray()[0], self._worth_showing(step), run.task.scaling
+        by_sum = scaling.row_size == "sum"
+
+        def working(_: int, column: int) -> list[str]:
+            f = shown[column]
+            if one_hot:
+                note = "Without features, a node has 1 in its own column and 0 elsewhere."
+                return [f"{number(scaled[f])} × 1 = {number(scaled[f])}", note]
+            if scaling.by_row[f]:
+                size = scaling.row_sizes(row)[0]
+                note = (
+                    "counts add up to {}." if by_sum else "counts have the length {}: the root of their squares' sum."
+                )
+                note = (
+                    "This node's " + note.format(number(size)) if given[scaling.by_row].any() else "It has no counts."
+                )
+                return [f"{number(given[f])} ÷ {number(size)} = {number(scaled[f])}", note]
+            if not scaling.centre[f] and scaling.spread[f] == 1 and not scaling.compressed[f]:
+                return [f"{number(given[f])} × 1 = {number(scaled[f])}", "This column is used as it is."]
+            standard = f"({number(given[f])} − {number(scaling.centre[f], bracket=True)}) ÷ {number(scaling.spread[f])}"
+            if scaling.compressed[f]:
+                note = "The column's median and spread. It has outliers, which asinh draws in."
+                return [f"asinh({standard}) = {number(scaled[f])}", note]
+            return [f"{standard} = {number(scaled[f])}", "The column's centre and spread."]
+
+        if one_hot or run.recipe.scaling == "none":
+            sentence, formula = "The features are used as they are.", r"x_{if} = c_{if}"
+        elif scaling.by_row.all():
+            sentence = (
+                f"Counts are divided by their {scaling.row_size}, so that long and short documents weigh the same."
+            )
+            formula = r"x_{if} = c_{if} \,/ " + (r"\textstyle\sum_g c_{ig}" if by_sum else r"\lVert c_i \rVert")
+        else:
+            sentence = (
+                f"Each measurement is put on a common scale, and any words are divided by their {scaling.row_size}."
+            )
+            formula = r"x_{if} = (c_{if} - \mu_f) / \sigma_f"
+        if len(shown) < len(scaled):
+            sentence += f" {np.count_nonzero(scaled):,} of the {len(scaled):,} features are not zero here"
+            sentence += "." if len(shown) < MAX_FEATURES else f"; the first {len(shown)} are shown."
+        names = [run.task.feature_names[f] for f in shown]
+        return Telling(
+            sentence, formula, ("as given", "scaled"), names, np.array([given[shown], scaled[shown]]), 1, working
+        )
+
+    def _dropout(self, step: Step) -> Telling:
+        assert step.mask is not None
+        sentence = "In evaluation, dropout does nothing. Switch to the training pass to see its mask."
+        if self.trace.training:
+            sentence = (
+                f"Each value is dropped with chance {step.rate:g}. The rest are multiplied by "
+                f"1/(1 − {step.rate:g}) = {number(1 / (1 - step.rate))}, which keeps the mean the same."
+            )
+        formula = r"\tilde h_i = h_i \odot m_i, \quad m_{ik} \in \{0, \tfrac{1}{1-p}\}"
+        rows = {"before": step.operands[0].value, "mask": step.mask, "after": step.value}
+        return self._by_cell(step, sentence, formula, rows, "{} × {}")
+
+    def _strongest_sources(self, step: Step) -> np.ndarray:
+        """Of a step's rows, the node's own and then those whose messages are largest."""
+        coefficients = next((s.coefficients for s in self.steps if s.coefficients is not None), np.ones(1))
+        count = min(len(coefficients), step.rows.shape[0])
+        sizes = (coefficients[:count] * np.ravel(abs(step.rows[:count]).sum(axis=1)))[1:]
+        return np.concatenate([[0], 1 + np.sort(np.argsort(-sizes, kind="stable")[: MAX_SOURCES - 1])])
+
+    def _source_names(self, sources: np.ndarray) -> list[str]:
+        ids = [self.run.graph.node_ids[row] for row in self.trace.sources[sources]]
+        return [f"{node_id} (self)" if source == 0 else node_id for node_id, source in zip(ids, sources, strict=True)]
+
+    def _product(self, step: Step) -> Telling:
+        (operand,), shown, weight = step.operands, self._strongest_sources(step), step.parameter
+        reads = self.columns(operand)
+        assert weight is not None
+
+        def working(row: int, column: int) -> list[str]:
+            total = Sum.of(operand.row(shown[row]), weight[:, column])
+            names = ", ".join(reads[index] for index in total.indices)
+            return [total.written(), f"Each term is a value × its weight: {names}." if names else "Every input is 0."]
+
+        sentence = "Every node multiplies its values by the same {} × {} weights. The graph plays no part yet.".format(
+            *weight.shape
+        )
+        if len(shown) < len(step.rows):
+            sentence += f" {len(shown) - 1} of the {len(step.rows) - 1:,} neighbours are shown."
+        formula = f"s_j = {'x' if reads is self.run.task.feature_names else 'h'}_j W_{{{self.layer(step)}}}"
+        return Telling(sentence, formula, self._source_names(shown), self.columns(step), step.rows[shown], 0, working)
+
+    def _neighbours(self, step: Step) -> Telling:
+        (operand,), coefficients, config = step.operands, step.coefficients, self.run.config
+        assert coefficients is not None
+        kept, shown = self._worth_showing(step), self._strongest_sources(operand)
+        sent = operand.rows[:, kept] if isinstance(operand.rows, np.ndarray) else operand.rows[:, kept].toarray()
+        messages = coefficients[:, None] * sent
+        rows, values = self._source_names(shown), list(messages[shown])
+        if others := len(coefficients) - len(shown):
+            rows.append(f"{others:,} more")
+            values.append(np.delete(messages, shown, axis=0).sum(axis=0))
+
+        def working(row: int, column: int) -> list[str]:
+            total = Sum.of(coefficients, sent[:, column], limit=6)
+            picked = total.indices if row >= len(shown) else shown[row : row + 1]
+            lines = [total.written(), *self._coefficient_origins(picked, coefficients)]
+            if row < len(shown):
+                lines.append(f"Its term is {Sum.of(coefficients[picked], sent[picked, column]).written()}.")
+            return lines
+
+        sentence = "The node adds up its neighbours' rows and its own, each weighted by Â."
+        if config.inputs == "features":
+            sentence = "This network ignores the graph: Â is the identity, so the node keeps its own row."
+        elif not config.self_loops:
+            sentence = (
+                "The node adds up its neighbours' rows, each weighted by Â. Without a self-loop, its own counts for 0."
+            )
+        formula, names = r"a_i = \textstyle\sum_j \hat A_{ij}\, s_j", self.columns(step)
+        table = np.array([*values, step.value[kept]])
+        return Telling(sentence, formula, [*rows, "sum"], [names[at] for at in kept], table, len(rows), working)
+
+    def _coefficient_origins(self, sources: np.ndarray, coefficients: np.ndarray) -> Iterator[str]:
+        run, node, config = self.run, self.trace.node, self.run.config
+        if config.inputs == "features":
+            return
+        looped, degrees = with_self_loops(run.task.edges, config.self_loops)
+        for source, name in zip(sources, self._source_names(sources), strict=True):
+            other = self.trace.sources[source]
+            edge, own, theirs = map(number, (looped[node, other], degrees[node], degrees[other]))
+            rule = {"symmetric": f"{edge} ÷ √({own} × {theirs})", "row": f"{edge} ÷ {own}", "none": "the edge's weight"}
+            origin = rule[config.normalisation] if looped[node, other] else "no self-loop"
+            yield f"{number(coefficients[source])} for {name} is {origin}."
+        if run.recipe.weight_unit != 1:
+            yield f"Edge weights are divided by their median, {number(run.recipe.weight_unit)}."
+        if config.normalisation != "none":
+            counted = "edge weights" if (run.graph.adjacency.data != 1).any() else "neighbours"
+            loop = " and its self-loop" if config.self_loops else ""
+            name, degree = run.graph.node_ids[node], number(degrees[node])
+            yield f"Those are degrees: {name} has {degree}, counting its {counted}{loop}."
+
+    def _bias(self, step: Step) -> Telling:
+        assert step.parameter is not None
+        are_logits = step in self.steps[-1].operands
+        sentence = "A learnt constant is added to each column." + (" The results are the logits." if are_logits else "")
+        rows = {"sum": step.operands[0].value, "bias": step.parameter, "logits" if are_logits else "result": step.value}
+        return self._by_cell(step, sentence, f"z_i = a_i + b_{{{self.layer(step)}}}", rows, "{} + {}")
+
+    def _sum(self, step: Step) -> Telling:
+        first, second = step.operands
+        sentence = "An earlier result is added back, so that signals and gradients can pass the steps between."
+        rows = {self.symbol(first): first.value, f"+ {self.symbol(second)}": second.value, "result": step.value}
+        return self._by_cell(step, sentence, r"h_i \leftarrow h_i + h_i'", rows, "{} + {}")
+
+    def _elementwise(self, step: Step) -> Telling:
+        name = step.function
+        usual = (
+            f"{name} is applied to each value on its own.",
+            rf"\operatorname{{{name.replace('_', '-')}}}(z_i)",
+            f"{name}({{}})",
+        )
+        sentence, formula, template = ELEMENTWISE.get(name, usual)
+        return self._by_cell(
+            step, sentence, f"h_i = {formula}", {"before": step.operands[0].value, "after": step.value}, template
+        )
+
+    def _other(self, step: Step) -> Telling:
+        sentence = f"This is what {step.function} gave for the node. A step of its kind has no written sum."
+        return self._by_cell(step, sentence, "", {"result": step.value}, "")
+
+    def _log_softmax(self, step: Step) -> Telling:
+        logits, logs = step.operands[0].value, step.value
+
+        def working(row: int, column: int) -> list[str]:
+            if row == 2:
+                return [f"exp({number(logs[column])}) = {number(np.exp(logs[column]))}"]
+            terms = [f"exp({number(z)})" for z in logits[:8]] + (["…"] if len(logits) > 8 else [])
+            normaliser = logits[column] - logs[column]
+            return [
+                f"{number(logits[column])} − {number(normaliser, bracket=True)} = {number(logs[column])}",
+                f"{number(normaliser)} is ln({' + '.join(terms)}). The probability is {np.exp(logs[column]):.1%}.",
+            ]
+
+        sentence = "One number is taken from every logit, so that their exponentials add up to 1. The largest wins."
+        formula = r"\log p_{ic} = z_{ic} - \ln \textstyle\sum_k e^{z_{ik}}"
+        values = np.array([logits, logs, np.exp(logs)])
+        return Telling(sentence, formula, ("logits", "log p", "p"), self.columns(step), values, 1, working)

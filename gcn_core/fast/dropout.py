@@ -1,0 +1,101 @@
+"""Dropout whose coin for each value is a hash of (seed, epoch, layer, node, column).
+
+With no generator state, any epoch can be replayed, threads cannot disturb each other, and a node has the
+same mask in a receptive field as in the whole graph, so the inspector can show the mask that was really used.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numba
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numba import uint32
+from torch.overrides import TorchFunctionMode
+
+from .fields import Field
+from .sparse import PRODUCTS, Constant, Dense, Sparse
+
+
+class SeededDropout(TorchFunctionMode):
+    """Within a `with`, and in this thread only, `F.dropout` is that of one epoch of a run."""
+
+    def __init__(self, seed: int, epoch: int, field: Field) -> None:
+        self.seed, self.epoch, self.field = seed, epoch, field
+        self.site: int | None = None  # of the latest dropout: 0 for that of x, and then 1, 2, …
+        self._hidden_sites = 0
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if function is F.dropout:
+            return self._drop(args[0], kwargs["p"]) if kwargs["training"] and kwargs["p"] else args[0]
+        if function in PRODUCTS and isinstance(args[0], Constant):
+            return args[0].mm(args[1])
+        return function(*args, **kwargs or {})
+
+    def _drop(self, h: Any, rate: float) -> Any:
+        is_input = h is self.field.x
+        self._hidden_sites += not is_input
+        site, nodes = 0 if is_input else self._hidden_sites, self.field.nodes
+        self.site = site
+        if isinstance(h, Sparse):  # only the stored entries need a coin
+            entries = h.pattern.starts, h.pattern.columns, h.values
+            return Sparse(h.pattern, _drop_entries(self.seed, self.epoch, site, nodes, *entries, rate))
+        if isinstance(h, Dense):
+            return Dense(h.values * self.mask(site, rate, nodes, h.values.shape[1]))
+        rows = nodes[: len(h)] if len(h) <= len(nodes) else np.arange(len(h))
+        return h * torch.from_numpy(self.mask(site, rate, rows, h.numel() // max(len(h), 1)).reshape(h.shape))
+
+    def mask(self, site: int, rate: float, nodes: np.ndarray, columns: int) -> np.ndarray:
+        """nodes × columns: 0 where a value is dropped, and 1 / (1 − rate) where it is kept."""
+        return _mask(self.seed, self.epoch, site, nodes, columns, float(rate))
+
+
+@numba.njit(inline="always")
+def _mix(key: np.uint32, value: int) -> np.uint32:
+    """Fold a value into a 32-bit key so that every bit of either changes about half the bits of the result."""
+    x = uint32(key + uint32(value) * uint32(0x9E3779B9))
+    x = uint32(uint32(x ^ (x >> uint32(16))) * uint32(0x85EBCA6B))
+    x = uint32(uint32(x ^ (x >> uint32(13))) * uint32(0xC2B2AE35))
+    return uint32(x ^ (x >> uint32(16)))
+
+
+@numba.njit(inline="always")
+def _layer_key(seed: int, epoch: int, depth: int) -> np.uint32:
+    return _mix(_mix(_mix(uint32(1), seed), epoch), depth)
+
+
+@numba.njit(inline="always")
+def _factor(node_key: np.uint32, column: int, rate: float) -> np.float32:
+    return np.float32(1 / (1 - rate)) if _mix(node_key, column) >= uint32(int(rate * 2.0**32)) else np.float32(0)
+
+
+@numba.njit(nogil=True, cache=True, error_model="numpy")
+def _mask(seed: int, epoch: int, depth: int, nodes: np.ndarray, columns: int, rate: float) -> np.ndarray:
+    mask = np.empty((len(nodes), columns), np.float32)
+    for row in range(len(nodes)):
+        node_key = _mix(_layer_key(seed, epoch, depth), nodes[row])
+        for column in range(columns):
+            mask[row, column] = _factor(node_key, column, rate)
+    return mask
+
+
+@numba.njit(nogil=True, cache=True, error_model="numpy")
+def _drop_entries(
+    seed: int,
+    epoch: int,
+    depth: int,
+    nodes: np.ndarray,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    rate: float,
+) -> np.ndarray:
+    keys = np.empty(len(values), np.uint32)
+    for row in range(len(starts) - 1):
+        keys[starts[row] : starts[row + 1]] = _mix(_layer_key(seed, epoch, depth), nodes[row])
+    kept = np.empty_like(values)
+    for entry in range(len(values)):
+        kept[entry] = values[entry] * _factor(keys[entry], columns[entry], rate)
+    return kept

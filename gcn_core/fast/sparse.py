@@ -1,0 +1,125 @@
+"""Matrices that stand in for `x` and `adj`. They answer `torch.mm` with a faster product, which autograd can follow."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+
+from .kernel import WORTH_SHARING, sparse_times_dense
+from .threads import repeatable, side_by_side
+
+PRODUCTS = {torch.mm, torch.spmm, torch.matmul, torch.sparse.mm, Tensor.mm, Tensor.matmul, Tensor.__matmul__}
+
+
+class Constant:
+    """A matrix that takes no gradient. It can be multiplied from the right and dropped out, and nothing else."""
+
+    def times(self, dense: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def transposed_times(self, dense: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def mm(self, dense: Tensor) -> Tensor:
+        if dense.requires_grad and torch.is_grad_enabled():
+            return _Product.apply(dense, self)
+        return torch.from_numpy(self.times(dense.detach().numpy()))
+
+    def to_dense(self) -> Constant:
+        """To a model, it is as good as dense already."""
+        return self
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        return torch.mm(self, dense)  # type: ignore[call-overload]
+
+    @classmethod
+    def __torch_function__(cls, function: Any, types: Any, args: tuple[Any, ...], kwargs: Any = None) -> Any:
+        return args[0].mm(args[1]) if function in PRODUCTS else NotImplemented
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, dense: Tensor, constant: Constant) -> Tensor:
+        context.constant = constant
+        return torch.from_numpy(constant.times(dense.numpy()))
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return torch.from_numpy(context.constant.transposed_times(gradient.numpy())), None
+
+
+class Pattern:
+    """Where the stored entries of a CSR matrix are."""
+
+    def __init__(self, matrix: sp.csr_matrix) -> None:
+        self.shape = matrix.shape
+        self.starts, self.columns = matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32)
+
+    def filled(self, values: np.ndarray) -> sp.csr_matrix:
+        return sp.csr_matrix((values, self.columns, self.starts), self.shape, copy=True)
+
+    @cached_property
+    def transposed(self) -> tuple[Pattern, np.ndarray]:
+        """The transpose's pattern, and where each of its entries comes from."""
+        flipped = self.filled(np.arange(len(self.columns))).T.tocsr()
+        return Pattern(flipped), flipped.data
+
+
+@dataclass(eq=False)
+class Sparse(Constant):
+    """It remembers its transpose, which every backward pass needs."""
+
+    pattern: Pattern
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: sp.csr_matrix) -> Sparse:
+        return cls(Pattern(matrix), matrix.data.astype(np.float32))
+
+    def scipy(self) -> sp.csr_matrix:
+        return self.pattern.filled(self.values)
+
+    @cached_property
+    def _transposed(self) -> Sparse:
+        pattern, origin = self.pattern.transposed
+        return Sparse(pattern, self.values.take(origin))
+
+    def times(self, dense: np.ndarray) -> np.ndarray:
+        if dense.dtype != np.float32 or dense.ndim != 2 or len(dense) != self.pattern.shape[1]:
+            return self.scipy() @ dense  # SciPy takes doubles, and checks shapes
+        return sparse_times_dense(self.pattern.starts, self.pattern.columns, self.values, np.ascontiguousarray(dense))
+
+    def transposed_times(self, dense: np.ndarray) -> np.ndarray:
+        return self._transposed.times(dense)
+
+
+@dataclass(eq=False)
+class Dense(Constant):
+    """A large product is made in two fixed halves, so it has the same bits whether one core makes it or two."""
+
+    values: np.ndarray
+
+    def times(self, dense: np.ndarray) -> np.ndarray:
+        return _in_halves(self.values, dense)
+
+    def transposed_times(self, dense: np.ndarray) -> np.ndarray:
+        return _in_halves(self.values.T, dense)
+
+
+def _in_halves(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    if left.size * right.shape[-1] < WORTH_SHARING or right.dtype != left.dtype:
+        return left @ right
+    out, middle = np.empty((len(left), right.shape[1]), left.dtype), len(left) // 2
+
+    @repeatable()
+    def multiply(rows: slice) -> None:
+        torch.mm(torch.from_numpy(left[rows]), torch.from_numpy(right), out=torch.from_numpy(out[rows]))
+
+    side_by_side([partial(multiply, slice(middle)), partial(multiply, slice(middle, None))])
+    return out

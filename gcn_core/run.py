@@ -1,0 +1,125 @@
+"""A finished or paused run, which can be opened at any epoch."""
+
+from __future__ import annotations
+
+import math
+import os
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .data import File
+from .inspection import Explanation, Trace, explain, trace
+from .model import GCN
+from .runs import runfile
+from .runs.diagnosis import Diagnosis, diagnose, ending
+from .runs.evaluation import Activations, Summary, activations, summarise
+from .runs.recipe import Recipe
+from .runs.replay import Replay
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Run(Replay):
+    """Epoch e means the weights after e updates. Every `epoch` argument defaults to the last."""
+
+    def model(self, epoch: int | None = None) -> GCN:
+        """A copy of the network, in evaluation mode. It reads `task.features` and `task.adjacency`."""
+        model = self.learner(epoch).model
+        model.load_state_dict({name: tensor.clone() for name, tensor in model.state_dict().items()}, assign=True)
+        return model.eval()
+
+    def weights(self, epoch: int | None = None) -> dict[str, np.ndarray]:
+        """Under torch's names: layers.0.weight (in × out), layers.0.bias, and so on."""
+        return {name: tensor.numpy() for name, tensor in self.model(epoch).state_dict().items()}
+
+    def activations(self, epoch: int | None = None) -> Activations:
+        return activations(self.learner(epoch).model, self.task.whole_field)
+
+    def trace(self, node_id: str, epoch: int | None = None, *, training: bool = False) -> Trace:
+        """Every step of the model for one node; with `training`, in the pass that made that epoch's update."""
+        return trace(self, node_id, epoch, training=training)
+
+    def explain(
+        self, node_id: str, epoch: int | None = None, *, target: str | None = None, against: str | None = None
+    ) -> Explanation:
+        """The logit of a class (the predicted one by default), less another's if given, split into its sources."""
+        return explain(self, node_id, epoch, target=target, against=against)
+
+    @property
+    def history(self) -> pd.DataFrame:
+        import pandas as pd  # half a second that the app's first page does not need
+
+        return pd.DataFrame({"epoch": np.arange(1, self.epochs + 1)} | self.scores._asdict())
+
+    @property
+    def best_epoch(self) -> int | None:
+        """The first epoch with the highest validation accuracy."""
+        return int(np.nanargmax(self.scores.val_accuracy)) + 1 if np.isfinite(self.scores.val_accuracy).any() else None
+
+    @cached_property
+    def _predictions(self) -> np.ndarray:
+        return self.activations().predictions
+
+    def summary(self, part: str = "test") -> Summary:
+        """The scores of the "train", "val" or "test" nodes at the last epoch."""
+        return summarise(self.graph, self._predictions, getattr(self.graph.split, part))
+
+    @property
+    def test_accuracy(self) -> float:
+        return self.summary().accuracy if self.saved_test_accuracy is None else self.saved_test_accuracy
+
+    @property
+    def macro_f1(self) -> float:
+        return self.summary().macro_f1
+
+    @property
+    def majority_accuracy(self) -> float:
+        return self.summary().majority_accuracy
+
+    @property
+    def recipe(self) -> Recipe:
+        """The scaling and the decay that are in effect."""
+        return self.task.recipe
+
+    @property
+    def diverged(self) -> bool:
+        return self.stop == "diverged"
+
+    @property
+    def note(self) -> str:
+        """Why the run ended early, if it did."""
+        return ending(self.stop, self.epochs, self.config)
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        return diagnose(self.task, self.epochs, self._predictions)
+
+    @property
+    def notes(self) -> list[str]:
+        """Why the run ended early, what is wrong with its result, and what to try."""
+        return [*filter(None, [self.note]), *self.diagnosis.notes()]
+
+    def thinned(self, budget: int) -> Run:
+        """The same run with fewer checkpoints, in about `budget` bytes. Its epochs then take longer to replay."""
+        stride = math.ceil(len(self.checkpoints) * self.checkpoints[0].state.nbytes / budget)
+        fresh = replace(self.task, config=self.config)  # without the fields that training built
+        return replace(self, task=fresh, checkpoints=(*self.checkpoints[:-1:stride], self.checkpoints[-1]))
+
+    def to_bytes(self) -> bytes:
+        """The contents of a run file."""
+        return runfile.to_bytes(self, self.test_accuracy)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        runfile.write(self.to_bytes(), path)
+
+    def __repr__(self) -> str:
+        return f"Run({self.graph.name!r}, {self.epochs} epochs{', ' + self.stop if self.stop else ''})"
+
+
+def load_run(source: str | os.PathLike[str] | File) -> Run:
+    """Open a saved run. Its numbers are read as they were stored; nothing is trained again."""
+    return runfile.read(source, Run)

@@ -1,0 +1,61 @@
+"""A model and its optimiser at some epoch, which can be put back to any checkpoint."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..fast.adam import Adam
+from ..fast.dropout import SeededDropout
+from ..fast.fields import Field
+from ..training import Score, evaluate, train_step
+from .building import build_model
+from .task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    """All that is needed to go on from an epoch."""
+
+    epoch: int
+    state: np.ndarray  # 3 × parameters: the weights, then Adam's means of the gradient and of its square
+
+
+class Learner:
+    def __init__(self, task: Task, checkpoint: Checkpoint | None = None) -> None:
+        config = task.config
+        self.task, self.epoch = task, 0
+        self.model = build_model(config, len(task.feature_names), task.graph.num_classes, drawn=checkpoint is None)
+        self.decays = {
+            name: task.recipe.weight_decay if config.decay_on == "all" or name.startswith("layers.0.") else 0.0
+            for name, _ in self.model.named_parameters()
+        }
+        self.optimiser = Adam(self.model, config.lr, self.decays)
+        if checkpoint:
+            self.restore(checkpoint)
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.epoch, self.optimiser.state.copy())
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self.epoch = checkpoint.epoch
+        self.optimiser.restore(checkpoint.state, checkpoint.epoch)
+
+    def dropout(self, field: Field) -> SeededDropout:
+        """That of the next update."""
+        return SeededDropout(self.task.config.seed, self.epoch + 1, field)
+
+    def update(self) -> Score:
+        """Train for one epoch. If a gradient overflows, the loss comes back as NaN."""
+        field, targets = self.task.training
+        with self.dropout(field):
+            score = train_step(self.model, self.optimiser, *field.arguments(), targets)
+        self.epoch += 1
+        return score if self.optimiser.state[2].max() < np.inf else Score(np.nan, np.nan)
+
+    def validate(self) -> Score:
+        if not len(self.task.graph.split.val):
+            return Score(np.nan, np.nan)
+        field, targets = self.task.validation
+        return evaluate(self.model, *field.arguments(), targets)

@@ -1,0 +1,83 @@
+"""A run's record, from which the weights of any epoch can be had again."""
+
+from __future__ import annotations
+
+import numbers
+from collections import deque
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..config import Config
+from ..data.graph import Graph
+from ..errors import InputError
+from ..fast.threads import repeatable
+from .learner import Checkpoint, Learner
+from .task import Task
+
+
+class Scores(NamedTuple):
+    """A value an epoch. Entry e − 1 is of the pass that made update e, and of the validation after it."""
+
+    train_loss: np.ndarray
+    train_accuracy: np.ndarray
+    val_loss: np.ndarray
+    val_accuracy: np.ndarray
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Replay:
+    task: Task
+    config: Config
+    scores: Scores
+    checkpoints: tuple[Checkpoint, ...]  # in order, from epoch 0 to the last
+    stop: str = ""  # "early" or "diverged", if it ended before config.epochs
+    saved_test_accuracy: float | None = None  # what the machine that wrote its file measured
+    _replayed: deque[Checkpoint] = field(default_factory=lambda: deque(maxlen=2), init=False)
+
+    @property
+    def graph(self) -> Graph:
+        return self.task.graph
+
+    @property
+    def epochs(self) -> int:
+        return len(self.scores.train_loss)
+
+    def check_epoch(self, epoch: int | None) -> int:
+        if epoch is None:
+            return self.epochs
+        if not isinstance(epoch, numbers.Integral) or not 0 <= epoch <= self.epochs:
+            raise InputError(f"epoch must be a whole number from 0 to {self.epochs}, not {epoch!r}.")
+        return int(epoch)
+
+    @repeatable()
+    def learner(self, epoch: int | None = None) -> Learner:
+        """A private model and optimiser at an epoch."""
+        before = self._state_before(self.check_epoch(epoch))
+        learner = Learner(self.task, before)
+        self.wind(learner, epoch)
+        if before.epoch < learner.epoch:  # a page asks for one epoch several times
+            self._replayed.append(learner.checkpoint())
+        return learner
+
+    def learner_before(self, epoch: int | None) -> Learner:
+        """The learner that is about to make this epoch's update."""
+        epoch = self.check_epoch(epoch)
+        if epoch == 0:
+            raise InputError("Epoch 0 is the untrained model, so it has no training pass. Choose a later epoch.")
+        return self.learner(epoch - 1)
+
+    def _state_before(self, epoch: int) -> Checkpoint:
+        states = (*self.checkpoints, *self._replayed.copy())
+        return max((state for state in states if state.epoch <= epoch), key=lambda state: state.epoch)
+
+    @repeatable()
+    def wind(self, learner: Learner, epoch: int | None) -> None:
+        """Bring one of this run's learners to an epoch, replaying from the nearest state before it."""
+        epoch = self.check_epoch(epoch)
+        before = self._state_before(epoch)
+        if not before.epoch <= learner.epoch <= epoch:
+            learner.restore(before)
+        while learner.epoch < epoch:
+            learner.update()

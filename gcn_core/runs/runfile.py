@@ -1,0 +1,131 @@
+"""A run and its graph in one file, with no pickle in it. docs/run-files.md gives the format."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import secrets
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..config import Config
+from ..data import File, limits
+from ..data.files import Source
+from ..data.messages import Damaged, reading
+from ..data.readers.stored import read_npz
+from ..data.settings import AUTO
+from ..data.storage import graph_from_arrays, graph_to_arrays
+from ..errors import InputError
+from .learner import Checkpoint, Learner
+from .memory import check_memory
+from .recipe import Recipe
+from .replay import Replay, Scores
+from .task import Task
+
+R = TypeVar("R", bound=Replay)
+VERSION = 2
+SUFFIX = ".gcnrun"
+
+
+def to_bytes(run: Replay, test_accuracy: float) -> bytes:
+    header = {
+        "version": VERSION,
+        "config": run.config.values(),
+        "recipe": asdict(run.task.recipe),
+        "stop": run.stop,
+        "test_accuracy": test_accuracy if len(run.graph.split.test) else None,
+    }
+    arrays = graph_to_arrays(run.graph) | {
+        "run": np.frombuffer(json.dumps(header).encode(), np.uint8),
+        "history": np.column_stack(run.scores),
+        "checkpoint_epochs": np.array([checkpoint.epoch for checkpoint in run.checkpoints]),
+        **{f"checkpoint_{checkpoint.epoch}": checkpoint.state for checkpoint in run.checkpoints},
+    }
+    if sum(array.nbytes for array in arrays.values()) > limits.MAX_UNPACKED_BYTES - limits.MEGABYTE:
+        raise InputError(
+            f"This run and its graph are past the {limits.MAX_UNPACKED_BYTES // limits.MEGABYTE:,} MB that a run file "
+            "can hold. Keep run.weights() instead."
+        )
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def write(data: bytes, path: str | os.PathLike[str]) -> None:
+    """Write beside the target and then rename, so that a failure leaves any earlier file whole."""
+    target = Path(path)
+    partial = target.parent / f".{secrets.token_hex(8)}.partial"
+    try:
+        with partial.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    except OSError as error:
+        raise InputError(f"{target} could not be written: {error.strerror}.") from error
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def read(source: str | os.PathLike[str] | File, kind: type[R]) -> R:
+    name = source.name if isinstance(source, File) else str(source)
+    with reading(name, "a whole run file"):
+        file = Source.of(source if isinstance(source, File) else Path(source))
+        limits.Allowance().take(name, file.size)
+        arrays = read_npz(file, "a whole run file")
+        if "run" not in arrays:
+            raise Damaged("it has no run in it")
+        header = _upgraded(json.loads(np.asarray(arrays["run"]).tobytes()), name)
+        graph, config, recipe = graph_from_arrays(arrays), Config(**header["config"]), Recipe(**header["recipe"])
+        replace(config, scaling=recipe.scaling, weight_decay=recipe.weight_decay)  # checks their ranges
+        if AUTO in recipe.settings().values() or not 0 < recipe.weight_unit < np.inf:
+            raise Damaged("its scaling, decay or unit of edge weights is impossible")
+        check_memory(graph, config)
+        scores, epochs = np.asarray(arrays["history"], float), np.asarray(arrays["checkpoint_epochs"]).tolist()
+        if scores.shape != (epochs[-1], len(Scores._fields)) or epochs != sorted({0, *epochs}) or epochs[0] != 0:
+            raise Damaged("its history and its weights cover different epochs")
+        if len(scores) > config.epochs or header["stop"] not in ("", "early", "diverged") or not len(graph.split.train):
+            raise Damaged("its history does not fit its settings")
+        saved = None if header["test_accuracy"] is None else float(header["test_accuracy"])
+        _check_scores(scores, saved, validated=bool(len(graph.split.val)))
+        task = Task(graph, config, recipe)
+        size = Learner(task).optimiser.state.shape[1]
+        checkpoints = tuple(_checkpoint(epoch, arrays.get(f"checkpoint_{epoch}"), size) for epoch in epochs)
+        return kind(task, config, Scores(*scores.T), checkpoints, header["stop"], saved)
+
+
+def _upgraded(header: dict[str, Any], name: str) -> dict[str, Any]:
+    if header["version"] == 1:  # every run had the textbook's scaling, a fixed decay, and edge weights as given
+        config = header["config"] | {"scaling": "sum", "edge_weights": "given"}
+        recipe = Recipe("sum", config["weight_decay"], 1.0)
+        return header | {"config": config, "recipe": asdict(recipe)}
+    if header["version"] != VERSION:
+        raise InputError(
+            f"{name} has format version {header['version']!r:.20}, and this release reads up to version {VERSION}. "
+            "Upgrade GCN Explorer to open a newer file."
+        )
+    return header
+
+
+def _check_scores(scores: np.ndarray, test_accuracy: float | None, validated: bool) -> None:
+    measured = scores if validated else scores[:, :2]
+    losses, accuracies = measured[:, ::2], np.append(measured[:, 1::2], test_accuracy or 0)
+    if not ((accuracies >= 0) & (accuracies <= 1)).all():
+        raise Damaged("it holds an accuracy that is not between 0 and 1")
+    if not ((losses >= 0) & (losses < np.inf)).all() or not (validated or np.isnan(scores[:, 2:]).all()):
+        raise Damaged("its history holds an impossible score")
+
+
+def _checkpoint(epoch: int, stored: Any, size: int) -> Checkpoint:
+    if stored is None:
+        raise Damaged(f"its weights of epoch {epoch} are missing")
+    if stored.shape != (3, size) or not np.isfinite(state := np.asarray(stored, np.float32)).all():
+        raise Damaged("its weights do not fit its settings, or the model's code has been changed since")
+    if (state[2] < 0).any():
+        raise Damaged("its optimiser has a negative second moment")
+    return Checkpoint(epoch, state)
