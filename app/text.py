@@ -55,8 +55,7 @@ def scores_in_words(scores: Summary) -> str:
 
 def recipe_in_words(recipe: Recipe) -> str:
     unit = "" if recipe.weight_unit == 1 else f", edge weights ÷ {recipe.weight_unit:.3g}"
-    scaled = "unscaled" if recipe.scaling == "none" else f"scaled by {recipe.scaling}"
-    return f"features {scaled}, weight decay {recipe.weight_decay:g}{unit}"
+    return f"feature scaling “{recipe.scaling}”, weight decay {recipe.weight_decay:g}{unit}"
 
 
 def percent(share: float) -> str:

@@ -31,17 +31,21 @@ class Upload:
         kept = [file for file in self.files if not alone and file.name not in {new.name for new in files}]
         if sum(len(file.data) for file in (*kept, *files)) > limits.MAX_UNPACKED_BYTES:
             raise InputError(f"Together these files are past the limit of {limits.MAX_UNPACKED_BYTES >> 20:,} MB.")
-        if len(kept) < len(self.files):  # what was said of a file may not hold for the new one
-            self.options = {name: value for name, value in self.options.items() if name not in FILE_OPTIONS}
+        for option in FILE_OPTIONS:  # what was said of a file may not hold for the one that replaces it
+            for name in list(self.options.get(option, ())):
+                if alone or name.startswith(tuple(file.name for file in files)):
+                    self.choose_for(option, name, None)
         self.files, self.found = [*kept, *files], None
 
     def choose(self, option: str, value: Any) -> None:
         """None leaves it to be recognised."""
-        stale = {option, "unlabelled"} if option == "label_column" else {option}
+        stale = {option}
         # A column has one role, so it gives up any other.
         group = NODE_ROLES if option in NODE_ROLES else EDGE_ROLES if option in EDGE_ROLES else ()
         stale |= {other for other in group if value and self.options.get(other) == value}
         self.options = {name: old for name, old in self.options.items() if name not in stale}
+        if group and value in (ignored := self.options.get("ignore_columns", ())):
+            self.options["ignore_columns"] = [name for name in ignored if name != value]
         self.options |= {} if value in (None, {}) else {option: value}
         self.found = None
 

@@ -45,7 +45,8 @@ def guarded(action: Callable[..., object]) -> Callable[..., None]:
         try:
             action(*arguments)
         except InputError as error:
-            current().problems.append(str(error))
+            name, must, rest = str(error).partition(" must be ")
+            current().problems.append(SETTINGS[name].label + must + rest if name in SETTINGS else str(error))
 
     return attempt
 
@@ -108,7 +109,11 @@ def setting(name: str, slider: bool = False, **options: Any) -> None:
         widget = st.selectbox
         options |= {"options": declared.choices, "format_func": lambda word: CHOICE_NAMES.get(word, word)}
     elif declared.default == AUTO:  # a number or a word
-        widget, check, value = st.text_input, declared.parse, value if value == AUTO else f"{value:g}"
+        widget, check, value = (
+            st.text_input,
+            lambda text: declared.parse(text.strip() or AUTO),
+            value if value == AUTO else f"{value:g}",
+        )
     elif "options" in options:
         widget, options["options"] = st.select_slider, sorted({*options["options"], value})
     elif not isinstance(value, bool):

@@ -127,7 +127,13 @@ def level(y: float, panel: int, name: str) -> dict[str, Any]:
     """A dotted line across a panel, with its name at the right."""
     n = suffix(panel)
     place = {"xref": f"x{n} domain", "yref": f"y{n}", "x0": 0, "x1": 1, "y0": y, "y1": y}
-    text = {"text": name, "textposition": "end", "yanchor": "top" if y > 0.5 else "bottom", "font": {"size": 13}}
+    text = {
+        "text": name,
+        "textposition": "end",
+        "yanchor": "top" if y > 0.15 else "bottom",
+        "padding": 3,
+        "font": {"size": 13},
+    }
     return {"type": "line", "line": {"color": GREY, "width": 1.5, "dash": "dot"}, "label": text} | place
 
 

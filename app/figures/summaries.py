@@ -16,6 +16,8 @@ from .style import Figure
 
 
 def _text(value: object) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "on" if value else "off"
     return label(f"{value:g}" if isinstance(value, float) else str(value), 30)
 
 

@@ -18,7 +18,13 @@ def show(visitor: Visitor) -> bool:
     """Returns whether there was anything to say."""
     playback = visitor.experiment.playback
     moment, run = playback.moment, playback.run
-    if playback.busy or visitor.mismatch or run.diverged or not playback.complete or moment.epoch < run.epochs:
+    if (
+        playback.busy
+        or visitor.mismatch
+        or run.diverged
+        or not playback.complete
+        or moment.epoch not in (run.epochs, run.best_epoch)
+    ):
         return False
     found = diagnose(run.task, run.epochs, moment.activations.predictions)
     if not found.findings:

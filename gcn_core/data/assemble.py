@@ -90,7 +90,7 @@ def _labels(draft: Draft, num_nodes: int, notes: list[str]) -> np.ndarray:
         raise InputError(f"Two classes of {draft.name} have the same name. Give each its own.")
     known = labels != UNLABELLED
     if not known.any():
-        raise InputError(f"No node of {draft.name} has a label. Give at least one node of each class a label.")
+        raise InputError("No node has a label. Check which column holds them, and which of them mean unlabelled.")
     row_numbers(labels[known], len(names), "The class numbers")
     if not known.all():
         notes.append(

@@ -77,7 +77,7 @@ class Edges:
     ) -> None:
         """Ends are below `size`, which may grow from one batch to the next."""
         limits.check_count("The graph", self.listed + len(source), limits.MAX_EDGE_ROWS, "or more listed edges")
-        limits.check_count("The edge list", size, max(2 * limits.MAX_NODES, 4), "or more different ids")
+        limits.check_count("The edge list", size, limits.MAX_NODES * 5 // 4 + 4, "or more different ids")
         keep = source != target
         self.loops += len(keep) - int(keep.sum())
         if weights is not None:

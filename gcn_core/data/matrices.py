@@ -56,6 +56,20 @@ def csr_from_arrays(arrays: Mapping[str, Any], prefix: str, most: int | None = N
     return checked_csr(data, indices, indptr, shape, f"the matrix {prefix.rstrip('._')}", most)
 
 
+def saved_sparse(arrays: Mapping[str, Any], what: str) -> sp.csr_matrix:
+    """From the arrays that scipy.sparse.save_npz writes."""
+    layout, shape = np.asarray(arrays["format"]).item(), tuple(np.asarray(arrays["shape"]).tolist())
+    _check_size(shape, arrays["data"].size, what, None)
+    if layout == b"coo":
+        return as_csr(
+            sp.coo_matrix((np.asarray(arrays["data"]), np.array([arrays["row"], arrays["col"]])), shape), what
+        )
+    matrix = checked_csr(
+        arrays["data"], arrays["indices"], arrays["indptr"], shape[:: -1 if layout == b"csc" else 1], what
+    )
+    return matrix.T.tocsr() if layout == b"csc" else matrix
+
+
 def as_csr(matrix: Any, what: str, most: int | None = None) -> sp.csr_matrix:
     """A copy of a dense, sparse or stored matrix, with at `most` so many values. A vector becomes one column."""
     if sp.issparse(matrix):

@@ -85,7 +85,9 @@ class Options:
 
 
 def _file_and_sheet(name: str) -> tuple[str, str]:
-    found = re.fullmatch(r"(.*\.(?:xls[xm]|graphml|gexf|xml|gml|json|cyjs)) \((?:sheet )?(.+)\)", name, re.IGNORECASE)
+    found = re.fullmatch(
+        r"(.*\.(?:xls[xm]|graphml|gexf|xml|gml|json|cyjs|npz|mat)) \((?:sheet )?(.+)\)", name, re.IGNORECASE
+    )
     return (found[1], found[2]) if found else (name, name)
 
 
@@ -108,6 +110,7 @@ class FileSurvey:
     encoding: str | None = None
     header: bool | None = None
     columns: tuple[str, ...] = ()
+    uses: dict[str, str] = field(default_factory=dict)  # of an edge table's columns
     rows: Sequence[Sequence[str]] = ()  # the first few
 
     @property

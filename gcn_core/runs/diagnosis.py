@@ -11,7 +11,7 @@ import numpy as np
 from ..config import Config
 from ..data.messages import counted, listed, quoted
 from ..data.statistics import homophily
-from .evaluation import summarise
+from .evaluation import class_scores, summarise
 from .recipe import Recipe
 from .task import Task
 
@@ -63,7 +63,10 @@ def diagnose(task: Task, epochs: int, predictions: np.ndarray) -> Diagnosis:
     scores, one_class = summarise(graph, predictions, nodes), bool((predictions == predictions[0]).all())
     if one_class:
         findings.append(f"Every node got one class, {quoted(graph.class_names[predictions[0]])}.")
-    if scores.accuracy <= scores.majority_accuracy and scores.accuracy < 1:
+    # Balance gives up accuracy on purpose, so there the run must also fail to find more than one class's worth.
+    recalls = class_scores(graph, predictions, nodes).recall
+    beats_balanced_guess = task.config.balance and np.nansum(recalls) > 1.2
+    if scores.accuracy <= scores.majority_accuracy and scores.accuracy < 1 and not beats_balanced_guess:
         findings.append(
             f"This run does no better than always guessing the commonest class, which scores "
             f"{scores.majority_accuracy:.1%} on the {part} nodes; the run scores {scores.accuracy:.1%}."

@@ -43,7 +43,7 @@ def test_train_shows_what_is_in_effect_and_says_when_it_only_guesses(capsys, tmp
     assert (report["config"]["scaling"], report["config"]["weight_decay"]) == ("length", 0.000233)
     main(["train", str(tmp_path), "--scaling", "sum", "--weight-decay", "0.001"])
     output = capsys.readouterr().out
-    assert "scaled by sum, weight decay 0.001" in output and 'Every node got one class, "a"' in output
+    assert "scaling “sum”, weight decay 0.001" in output and 'Every node got one class, "a"' in output
 
 
 def test_a_score_that_does_not_exist_is_null(capsys):

@@ -96,6 +96,14 @@ def test_a_class_that_is_never_predicted_is_named_and_balance_finds_it():
     assert np.mean(balanced.activations().predictions[rare] == 2) > 0.5 and balanced.notes == []
 
 
+def test_a_balanced_run_that_finds_the_rare_class_is_not_called_a_guess():
+    rng = np.random.default_rng(0)
+    labels = rng.choice(2, 4000, p=[0.95, 0.05])
+    graph = gcn.load(edges=[], features=(2.0 * labels + rng.normal(size=4000))[:, None], labels=labels)
+    run = gcn.train(graph, gcn.Config(balance=True))
+    assert run.test_accuracy < run.majority_accuracy and run.notes == []
+
+
 def test_a_good_run_warns_of_nothing(cora):
     with warnings.catch_warnings(action="error"):
         assert gcn.train(cora).notes == []

@@ -97,6 +97,42 @@ LAYOUTS = {
         BY_NAME | {"g.csv": csv({"node": NAMES, "neighbors": [list(NAMED[n]) for n in NAMES]})}
     ),
     "a list in JSON": lambda: BY_NAME | {"adjacency.json": json.dumps(nx.to_dict_of_lists(NAMED))},
+    "a matrix of booleans": lambda: BY_NUMBER | {"m.csv": csv(A > 0, index=True)},
+    "a matrix of crosses": lambda: BY_NAME | {"m.csv": csv(SQUARE.replace({0: "", 1: "x"}), index=True)},
+    "a matrix under R's own names": lambda: {
+        "people.csv": csv(NODES.assign(id=range(1, N + 1))),
+        "adj.csv": csv(pd.DataFrame(A, range(1, N + 1), [f"V{row + 1}" for row in range(N)]), index=True),
+    },
+    "a matrix from SciPy": lambda: BY_NUMBER | {"m.npz": written(sp.save_npz, sp.csr_matrix(A))},
+    "a matrix alone in .mat": lambda: BY_NUMBER | {"m.mat": written(scipy.io.savemat, {"A": A})},
+    "dictionaries in JSON": lambda: BY_NAME | {"g.json": json.dumps(nx.to_dict_of_dicts(NAMED))},
+    "JSON Lines": lambda: LINKS | {"a.json": NODES.to_json(orient="records", lines=True)},
+    "edges as NumPy writes them": lambda: BY_NUMBER | {"edges.txt": written(np.savetxt, PAIRS)},
+    "edges as R writes them": lambda: (
+        BY_NUMBER
+        | {"edges.txt": csv(EDGES.rename(lambda row: str(row + 1)), index=True, index_label=False, sep=" ", quoting=2)}
+    ),
+    "edges numbered by pandas": lambda: BY_NUMBER | {"edges.csv": csv(PAIRS, index=True)},
+    "edges with a start and an end in time": lambda: (
+        BY_NUMBER | {"edges.csv": csv(EDGES.set_axis(["person1", "person2"], axis=1).assign(start=1, end=4))}
+    ),
+    "edges with ids of their own": lambda: (
+        BY_NUMBER
+        | {"mail.csv": csv([(f"m{row}", *pair) for row, pair in enumerate(PAIRS)], header=["id", "sender", "receiver"])}
+    ),
+    "ties sorted before the other pairs": lambda: (
+        BY_NUMBER
+        | {
+            "d.csv": csv(
+                sorted(((a, b, A[a, b]) for a in range(N) for b in range(a)), key=lambda row: -row[2]),
+                header=["source", "target", "tie"],
+            )
+        }
+    ),
+    "one-hot labels": lambda: LINKS | {"labels.csv": bare(np.eye(3, dtype=int)[Y]), "features.csv": bare(X)},
+    "word2vec's vectors": lambda: (
+        LINKS | {"a.csv": csv(LABELS), "embeddings.txt": f"{N} 3\n" + bare(X, index=True, sep=" ")}
+    ),
     "edges in JSON": lambda: BY_NUMBER | {"edges.json": json.dumps(PAIRS.tolist())},
     "records in JSON": lambda: {"a.json": NODES.to_json(orient="records"), "b.json": EDGES.to_json(orient="records")},
     "NetworkX's edge list": lambda: BY_NAME | {"g.edgelist": written(lambda out: nx.write_edgelist(NAMED, out))},
@@ -345,3 +381,40 @@ def test_a_workbook_keeps_the_zeros_that_it_shows_and_names_its_other_sheets():
 def test_a_bad_choice_is_named(options, message):
     with pytest.raises(InputError, match=message):
         load(*files_of(LINKS | BY_NUMBER), **options)
+
+
+@pytest.mark.parametrize("first_weighted", [5, 35])
+def test_a_path_from_networkx_with_a_few_weights_is_no_adjacency_list(first_weighted, pieces):
+    path = nx.path_graph(N)
+    nx.set_edge_attributes(path, {(node, node + 1): 3 for node in range(first_weighted, N - 1)}, "weight")
+    graph = load(*files_of(BY_NUMBER | {"g.edgelist": written(lambda out: nx.write_edgelist(path, out))}))
+    np.testing.assert_array_equal(graph.adjacency.toarray(), nx.to_numpy_array(path))
+
+
+def test_labels_that_begin_far_down_a_file_are_read(pieces):
+    rows = "".join(f"{node}\t{Y[node]}\n" if node >= 28 else f"{node}\n" for node in range(N))
+    graph = load(*files_of(LINKS | {"labels.txt": rows}))
+    assert graph.labels.tolist() == [-1] * 28 + Y[28:].tolist()
+
+
+def test_a_column_of_words_with_no_header_labels_every_node():
+    words = np.array(["cat", "dog", "eel"])[Y]
+    graph = load(*files_of(LINKS | {"labels.txt": bare(words)}))
+    assert [graph.class_names[label] for label in graph.labels] == words.tolist()
+
+
+def test_labels_without_ids_beside_shuffled_ids_are_not_guessed_at():
+    with pytest.raises(InputError, match=r"labels.txt has no ids.*rows_from"):
+        load(*files_of(LINKS | {"nodes.txt": bare(SHUFFLED), "labels.txt": bare(Y)}))
+
+
+def test_first_names_that_repeat_are_no_classes():
+    nodes = pd.DataFrame({"Id": range(300), "Label": [f"Name{row % 60}" for row in range(300)]})
+    nodes["dept"] = ["abc"[row % 7 % 3] for row in range(300)]
+    assert load(*files_of(LINKS | {"nodes.csv": csv(nodes)})).class_names == ("a", "b", "c")
+
+
+def test_a_price_named_target_is_no_class():
+    nodes = {"id": range(2600), "target": np.random.default_rng(0).integers(100, 700, 2600)}
+    with pytest.raises(InputError, match="no class column"):
+        load(*files_of(LINKS | {"nodes.csv": csv(nodes)}))

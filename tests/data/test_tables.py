@@ -130,7 +130,7 @@ def test_the_id_is_the_column_that_the_edges_match_and_the_label_is_asked_for():
     [
         ("id,label\na,x\nb,y\na,y\n", "source,target\na,b\n", 'id "a" is repeated'),
         ("id,label\na,x\n,y\n", "source,target\n", "Line 3 of first.csv has no id"),
-        ("id,label\na,\nb,\n", "source,target\na,b\n", "No node .* has a label"),
+        ("id,label\na,\nb,\n", "source,target\na,b\n", "No node has a label"),
         ("id,label,class\na,x,p\nb,x,p\n", "source,target\n", 'label_column to one of "label", "class"'),
         ("id,new_id,label\n0,1,x\n1,0,y\n", "source,target\n0,1\n", 'id_column to one of "id", "new_id"'),
         (NODES, "source,target\np,q\nq,r\n007,7\n", 'unknown nodes.*"p".*"007"'),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import streamlit as st
 
@@ -12,7 +14,7 @@ from gcn_core.runs import accuracy, summarise
 from ...chart import chart
 from ...exports import node_table
 from ...figures.curves import overlay_figure
-from ...text import percent, short
+from ...text import percent
 from ...visitor import MAX_KEPT, KeptRun, Visitor
 from ...widgets import choice, guarded, inspect_node, live, open_page, segments, value_in_words
 from ...work.mapping import LAYERS
@@ -35,10 +37,9 @@ def show(visitor: Visitor) -> None:
         return
     settings = {kept.number: kept.setup.values() for kept in visitor.kept}
     differing = [name for name in SETTINGS if len({str(values.get(name)) for values in settings.values()}) > 1]
+    before = dict(zip(list(settings)[1:], settings.values(), strict=False))
     names = {
-        number: f"Run {number}"
-        + short("".join(f" · {name} {values[name]}" for name in differing if name in values), 44)
-        for number, values in settings.items()
+        number: _name(number, values, before.get(number, values), differing) for number, values in settings.items()
     }
     _table(visitor, differing)
     chart(
@@ -63,6 +64,13 @@ def show(visitor: Visitor) -> None:
         return
     _maps(visitor, first, second, layer)
     _disagreements(visitor, first, second)
+
+
+def _name(number: int, values: dict[str, Any], before: dict[str, Any], differing: list[str]) -> str:
+    """What has changed since the run before comes first, in case there is no room for the rest."""
+    shown = sorted((name for name in differing if name in values), key=lambda name: values[name] == before.get(name))
+    words = "".join(f" · {SETTINGS[name].label.lower()} {value_in_words(values[name])}" for name in shown)
+    return f"Run {number}{words if len(words) <= 48 else words[:47] + '…'}"
 
 
 def _table(visitor: Visitor, differing: list[str]) -> None:

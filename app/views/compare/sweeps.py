@@ -11,7 +11,7 @@ from ...exports import to_csv
 from ...figures.summaries import summary_figure
 from ...text import percent, plain
 from ...visitor import Visitor, check_room
-from ...widgets import choice, guarded, live
+from ...widgets import choice, guarded, live, value_in_words
 from ...work.jobs import SweepJob
 from ...work.pool import POOL
 from .. import downloads
@@ -126,7 +126,9 @@ def _results(job: SweepJob) -> None:
     if (table := sweep.summary).empty:
         return
     ranking = (
-        table[[*sweep.varied, "runs"]].astype(str).rename(columns={name: SETTINGS[name].label for name in sweep.varied})
+        table[[*sweep.varied, "runs"]]
+        .map(value_in_words)
+        .rename(columns={name: SETTINGS[name].label for name in sweep.varied})
     )
     for column, title in (("val_accuracy", "validation"), ("test_accuracy", "test"), ("macro_f1", "test macro-F1")):
         ranking[title] = [
@@ -142,4 +144,7 @@ def _results(job: SweepJob) -> None:
         if ranked
         else "Unranked: there are no validation nodes."
     )
+    best = table.iloc[0]
+    if sweep.done and best["test_accuracy"] <= best["majority_accuracy"] < 1:
+        st.warning("The first row does no better than always guessing the commonest class. Go by macro-F1 instead.")
     st.dataframe(ranking, hide_index=True)

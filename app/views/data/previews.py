@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import html
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
 
-from gcn_core.data import EDGE_ROLES, FileSurvey, Survey
+from gcn_core.data import FileSurvey, Survey
 
 from ...text import plain, short, shortened
 from ...upload import Upload
@@ -67,11 +68,13 @@ def _urgency(file: FileSurvey) -> tuple[bool, bool, bool]:
 
 
 def _file(upload: Upload, found: Survey, file: FileSurvey) -> None:
+    spoken = re.sub(r"[^\w .,()-]|_", " ", file.name)  # a label is Markdown, but is read aloud as it stands
+
     def select(option: str, name: str, value: Any, labels: Mapping[Any, str], width: int) -> None:
         labels = {**labels} if value is None or value in labels else {**labels, value: str(value)}
         bound(
             st.selectbox,
-            f"{option.capitalize()} of {plain(file.name)}",
+            f"{option.capitalize()} of {spoken}",
             f"{option} of {file.name}",
             value,
             lambda new: upload.choose_for(option, name, None if new == "graph" else new),
@@ -98,16 +101,7 @@ def _file(upload: Upload, found: Survey, file: FileSurvey) -> None:
                 if file.header is not None:
                     select("header", file.name, file.header, HEADERS, 150)
         if file.columns and file.role != "skip":
-            st.html(_table(file, _uses(found, file)))
-
-
-def _uses(found: Survey, file: FileSurvey) -> Mapping[str, str]:
-    if file.role in ("nodes", "features"):
-        return found.uses
-    if file.role != "edges" or file.columns != found.edge_columns or not found.roles["target_column"]:
-        return {}
-    roles = {str(found.roles[role]): role.removesuffix("_column") for role in EDGE_ROLES}
-    return dict.fromkeys(file.columns, "not used") | roles
+            st.html(_table(file, found.uses if file.role in ("nodes", "features") else file.uses))
 
 
 def _table(file: FileSurvey, uses: Mapping[str, str]) -> str:

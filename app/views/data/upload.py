@@ -62,11 +62,10 @@ def _uploader(visitor: Visitor) -> None:
             visitor.upload = upload
 
     st.file_uploader(
-        "Add more files" if visitor.upload else FORMATS,
+        "Add more files, or replace one with another of its name" if visitor.upload else FORMATS,
         accept_multiple_files=True,
         key=key,
         on_change=guarded(add),
-        label_visibility="collapsed" if visitor.upload else "visible",
         help=f"Up to {limits.MAX_NODES:,} nodes, {limits.MAX_EDGES:,} edges and "
         f"{limits.MAX_UNPACKED_BYTES // limits.MEGABYTE:,} MB unpacked. No other visitor can see your files.",
     )
@@ -90,13 +89,13 @@ def _read(upload: Upload) -> Survey:
 
 
 def _outcome(visitor: Visitor, upload: Upload, found: Survey) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False, key="outcome"):
         if graph := found.graph:
             unlabelled = int((graph.labels < 0).sum())
             features = (
                 "no features" if graph.feature_names == graph.node_ids else counted(graph.num_features, "feature")
             )
-            st.success(
+            (st.success if graph.num_edges else st.warning)(
                 f"**{counted(graph.num_nodes, 'node')}, {counted(graph.num_edges, 'edge')}, {features}, "
                 f"{graph.num_classes:,} {'class' if graph.num_classes == 1 else 'classes'}**"
                 + (f"; {unlabelled:,} with no label" if unlabelled else "")
@@ -130,8 +129,9 @@ def _load(visitor: Visitor, upload: Upload) -> None:
         name = PurePosixPath(first.file).stem
     others = [own for own in visitor.own if own.source is not upload.replaces]
     graph = _named_apart(visitor, others, found.graph, f"{name} by {label}" if label else name)
+    rule = visitor.setup.rule if visitor.setup.source is upload.replaces else SplitRule()
     origin = load_expression(*(file.name for file in upload.files), **upload.options)
-    visitor.start(replace(visitor.setup, source=graph, rule=SplitRule(), origin=origin), replacing=upload.replaces)
+    visitor.start(replace(visitor.setup, source=graph, rule=rule, origin=origin), replacing=upload.replaces)
     visitor.uploads[graph], visitor.upload = Upload(upload.files, upload.options), None
     visitor.choices["data"] = "This graph"
 

@@ -63,6 +63,10 @@ class Delimited(Grid):
     def notes(self) -> list[str]:
         return [f"Skipped {counted(self._comments, 'comment line')} in {self.name}."] if self._comments else []
 
+    def check_cells(self, limit: int) -> None:
+        padded = self.separator != " "  # a spreadsheet fills short rows with separators
+        self._source.count(self._delimiter.encode(), max(limit, limits.MAX_CELLS) if padded else limit, "cells")
+
     def is_regular(self) -> bool:
         """Whether it is a short-celled table, and not prose."""
         rows, width = _usual([len(cells) for _, cells in self.top])
@@ -172,8 +176,8 @@ def _piece_size(width: int) -> int:
 
 
 def _tidy_spaced(line: str) -> str:
-    if "{" in line:  # NetworkX ends each edge with a dictionary of its attributes
-        line = re.sub(r"\{(?:[^{}]*'weight': ([^,}]+))?[^{}]*\}\s*$", lambda found: found[1] or "", line)
+    if "{" in line:  # NetworkX ends each edge with a dictionary of its attributes, and takes a missing weight as 1
+        line = re.sub(r"\{(?:[^{}]*'weight': ([^,}]+))?[^{}]*\}\s*$", lambda found: found[1] or "1", line)
     return line.replace("\t", " ").replace("\xa0", " ")
 
 

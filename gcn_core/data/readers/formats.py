@@ -21,7 +21,7 @@ from .planetoid import read_planetoid
 from .stored import read_npy, read_npz
 
 if TYPE_CHECKING:
-    from ..tables.sheet import Sheet
+    from ..tables.sheet import Grid, Sheet
 
 _PLANETOID = r"(?i)ind\.(.+?)\.(x|y|tx|ty|allx|ally|graph|test\.index)"
 # Formats that hold a whole graph and no columns. Where several are given, the first here is read.
@@ -34,7 +34,7 @@ _WHOLE = {
 }
 
 
-def read(given: Sequence[Any], options: Options, account: Survey) -> Graph | Draft | list[Sheet]:
+def read(given: Sequence[Any], options: Options, account: Survey) -> Graph | Draft | Sequence[Sheet | Grid]:
     if all(isinstance(item, File | str | os.PathLike) for item in given):
         return _read_files(gather(given), options, account)
     if all(hasattr(item, "iloc") and hasattr(item, "columns") for item in given):
@@ -54,7 +54,7 @@ def read(given: Sequence[Any], options: Options, account: Survey) -> Graph | Dra
     )
 
 
-def _read_files(sources: list[Source], options: Options, account: Survey) -> Graph | Draft | list[Sheet]:
+def _read_files(sources: list[Source], options: Options, account: Survey) -> Graph | Draft | Sequence[Sheet | Grid]:
     wanted = [source for source in sources if options.of("role", source.name) != "skip"]
     by_format = {
         kind: [source for source in wanted if re.fullmatch(pattern, source.path.name.lower())]
@@ -65,6 +65,9 @@ def _read_files(sources: list[Source], options: Options, account: Survey) -> Gra
         stems & {*ALIASES["labels"]} and stems & {*ALIASES["edges"], *ALIASES["adjacency"]}
     ):
         by_format["npy"] = []  # single arrays, to go with tables
+    if any(source.suffix in (".csv", ".tsv", ".txt", ".xlsx", ".parquet") for source in wanted):
+        for kind in ("npz", "mat"):
+            by_format[kind] = list(filter(_has_labels, by_format[kind]))
     kind, used = next(((kind, found) for kind, found in by_format.items() if found), ("", []))
     if not used:
         from .sheets import read_sheets
@@ -80,6 +83,13 @@ def _read_files(sources: list[Source], options: Options, account: Survey) -> Gra
             file.encoding = options.of("encoding", source.name) or "utf-8"
         account.files.append(file)
     return _read_whole(kind, used, options)
+
+
+def _has_labels(source: Source) -> bool:
+    from .matlab import read_mat
+
+    arrays = read_mat(source) if source.suffix == ".mat" else read_npz(source)
+    return any(key.lower() in ALIASES["labels"] for key in arrays)
 
 
 def _read_whole(kind: str, sources: list[Source], options: Options) -> Graph | Draft:

@@ -6,7 +6,7 @@ import html
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, TextIO
 
 import pyarrow.compute as pc
 
@@ -24,18 +24,34 @@ _TOKEN = re.compile(r'\s*+(?:#.*|(\])|([A-Za-z_][^\s"\[\]]*+)\s*+(\[|"[^"]*"|[^\
 def read_gml(source: Source, options: Options) -> list[Sheet]:
     with reading(source.name, "GML"):
         source.count(re.compile(rb"node\s*\["), limits.MAX_NODES, "nodes")
+        source.count(re.compile(rb"edge\s*\["), limits.MAX_EDGE_ROWS, "listed edges")
         with source.text(options.of("encoding", source.name)) as text:
-            network = _parse(source.name, text.read())
+            network = _parse(source.name, text)
         return _named_by_label(*network.sheets(encoding=text.encoding))
 
 
-def _parse(name: str, text: str) -> Network:
+def _tokens(text: TextIO) -> Iterator[tuple[re.Match[str], int]]:
+    """Each with how many lines came before its piece. What may be cut short at a piece's end waits for the next."""
+    rest, lines = "", 0
+    while rest := rest + (piece := text.read(limits.MAX_LINE_LENGTH // 4)):
+        safe, end = len(rest) - (limits.MEGABYTE if piece else 0), 0
+        for token in _TOKEN.finditer(rest if piece else rest.rstrip()):
+            if token.start() >= safe:
+                break
+            yield token, lines
+            end = token.end()
+        lines, rest = lines + rest.count("\n", 0, end), rest[end:].lstrip(" ") if piece else ""
+
+
+def _parse(name: str, text: TextIO) -> Network:
     network, graphs = Network(name), 0
     lists: list[tuple[str, dict[str, Any]]] = [("", {})]  # those that are open, outermost first
-    for token in _TOKEN.finditer(text.rstrip()):
+    for token, lines in _tokens(text):
         closing, key, value, stray = token.groups()
         if stray or (closing and len(lists) == 1):
-            raise Damaged(f"line {text.count(chr(10), 0, token.end()) + 1:,} should hold a key and its value")
+            raise Damaged(
+                f"line {lines + token.string.count(chr(10), 0, token.end()) + 1:,} should hold a key and its value"
+            )
         if value == "[":
             lists.append((key, {}))
         elif value:

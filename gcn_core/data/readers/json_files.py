@@ -24,9 +24,15 @@ _ENDS = (("source", "target"), ("from", "to"), ("src", "dst"))
 def read_json(source: Source, options: Options) -> list[Sheet]:
     limits.check_count(source.name, source.size, limits.MAX_JSON_BYTES, "bytes of JSON")
     source.count(re.compile(rb"[{\[]"), limits.MAX_JSON_RECORDS, "JSON lists and objects")
+    source.count(b",", limits.MAX_JSON_VALUES, "JSON values")
     with reading(source.name, "JSON"):
         with source.text(options.of("encoding", source.name)) as text:
-            found = json.load(text)
+            whole = text.read()
+        a_record_a_line = re.match(r"\s*\{.*\}[ \t]*\n\s*\{", whole)
+        found = (
+            [json.loads(line) for line in whole.split("\n") if line.strip()] if a_record_a_line else json.loads(whole)
+        )
+        del whole
         for wrapper in ("elements", "graph"):
             if isinstance(found, dict) and isinstance(found.get(wrapper), dict) and "nodes" in found[wrapper]:
                 found = found[wrapper]
@@ -64,7 +70,10 @@ def _node_link(name: str, found: dict[str, Any]) -> Network:
     if ends is None:
         raise InputError(f'Each link in {name} needs a "source" and a "target".')
     # D3 and older NetworkX refer to nodes by their place in the list.
-    known, mentioned = set(map(as_text, ids)), [record[end] for record in records for end in ends]
+    for record in records:  # once D3 has drawn a graph, a link holds its nodes
+        record |= {end: record[end].get(key or "index") for end in ends if isinstance(record[end], dict)}
+    mentioned = [record[end] for record in records for end in ends]
+    known = set() if key == "name" and all(isinstance(name, str) for name in ids) else set(map(as_text, ids))
     by_place = not all(as_text(end) in known for end in mentioned) and all(end in range(len(ids)) for end in mentioned)
     for node_id, node in zip(ids, nodes, strict=True):
         network.add_node(node_id, node)
@@ -77,7 +86,16 @@ def _node_link(name: str, found: dict[str, Any]) -> Network:
 def _table(source: Source, found: dict[str, Any] | list[Any], encoding: str) -> Sheet:
     """A value that is no record gets a column named after the file."""
     records = Records(source.name, "Entry", limits.MAX_EDGE_ROWS)
+    are_neighbours = (
+        isinstance(found, dict)
+        and file_says(source.name) != "nodes"
+        and all(isinstance(value, dict) and value.keys() <= found.keys() for value in found.values())
+    )
     for key, value in found.items() if isinstance(found, dict) else enumerate(found):
+        if are_neighbours:
+            for other, link in value.items():
+                records.add({"source": key, "target": other} | (link if isinstance(link, dict) else {"weight": link}))
+            continue
         record = _flat(value) if isinstance(value, dict) else {source.path.stem: value}
         if isinstance(found, list) and isinstance(value, list) and file_says(source.name) == "edges":
             record = dict(zip(("source", "target", "weight"), value, strict=False))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import scipy.io
@@ -13,10 +14,9 @@ import scipy.io
 from ...errors import InputError
 from .. import limits
 from ..files import Source
-from ..matrices import as_csr
+from ..matrices import as_csr, saved_sparse
 from ..messages import Damaged, reading
 from ..options import Options
-from ..tables.header import with_headers
 from ..tables.sheet import Grid, Sheet
 from ..tables.table import Table, cells_of
 from .apart import parsed_apart
@@ -24,7 +24,8 @@ from .delimited import Delimited
 from .frames import read_parquet
 from .gml import read_gml
 from .json_files import read_json
-from .stored import read_npy
+from .matlab import read_mat
+from .stored import read_npy, read_npz
 from .workbook import read_workbook
 from .xml_files import read_xml
 
@@ -40,7 +41,7 @@ _ADVICE = {
 }
 
 
-def read_sheets(sources: list[Source], options: Options) -> list[Sheet]:
+def read_sheets(sources: list[Source], options: Options) -> list[Sheet | Grid]:
     found: list[Sheet | Grid] = []
     for source in sources:
         role = options.of("role", source.name)
@@ -50,18 +51,19 @@ def read_sheets(sources: list[Source], options: Options) -> list[Sheet]:
             found.append(_unreadable(source, options, str(error)))
         tables = sum(isinstance(sheet, Grid) or not sheet.reason for sheet in found)
         limits.check_count("The data", tables, limits.MAX_TABLES, "or more tables")
-    return with_headers(found, options)
+    return found
 
 
 def _read(source: Source, options: Options, role: str | None) -> Sequence[Sheet | Grid]:
     readers: dict[str, Callable[[Source, Options], Sequence[Sheet | Grid]]] = {
         **dict.fromkeys((".xlsx", ".xlsm"), read_workbook),
         **dict.fromkeys((".graphml", ".gexf", ".xml"), read_xml),
-        **dict.fromkeys((".json", ".cyjs"), read_json),
+        **dict.fromkeys((".json", ".cyjs", ".jsonl", ".ndjson"), read_json),
         **dict.fromkeys((".parquet", ".pq"), read_parquet),
         ".gml": read_gml,
         ".mtx": _read_matrix_market,
         ".npy": _read_array,
+        **dict.fromkeys((".npz", ".mat"), _read_matrices),
     }
     if not source.size and source.suffix in readers:
         return [Sheet(source.name, reason="it is empty")]
@@ -105,6 +107,21 @@ def _read_matrix_market(source: Source, options: Options) -> list[Sheet]:
             return as_csr(parsed_apart(scipy.io.mmread, source.read()), source.name)
 
     return [Sheet(source.name, shape=(rows, columns), matrix=matrix, rows_from=1)]
+
+
+def _read_matrices(source: Source, options: Options) -> list[Sheet]:
+    """A file with no labels of its own, which goes with tables."""
+    arrays: dict[str, Any] = read_mat(source) if source.suffix == ".mat" else read_npz(source)
+    if "format" in arrays and "shape" in arrays:  # as scipy.sparse.save_npz writes
+        with reading(source.name, "a sparse matrix"):
+            arrays = {"": saved_sparse(arrays, source.name)}
+    return [
+        Sheet(name, shape=array.shape, matrix=partial(as_csr, array, name))
+        if array is not None and len(array.shape) == 2 and array.dtype.kind in "biuf"
+        else Sheet(name, reason="it is not a matrix of numbers")
+        for key, array in arrays.items()
+        for name in [f"{source.name} ({key})" if len(arrays) > 1 else source.name]
+    ]
 
 
 def _read_array(source: Source, options: Options) -> list[Sheet]:

@@ -25,6 +25,7 @@ def read_xml(source: Source, options: Options) -> list[Sheet]:
         if source.suffix == ".xml" and not re.search(rb"<(graphml|gexf)", next(source.pieces(), b"")):
             return [Sheet(source.name, reason="it is neither GraphML nor GEXF")]
         source.count(re.compile(rb"<node\s"), limits.MAX_NODES, "nodes")
+        source.count(b"<edge ", limits.MAX_EDGE_ROWS, "listed edges")
         reader, parser = _Reader(source.name), expat.ParserCreate()
         parser.StartElementHandler, parser.EndElementHandler = reader.start, reader.end
         parser.CharacterDataHandler, parser.EntityDeclHandler, parser.buffer_text = (

@@ -25,13 +25,21 @@ class _Values:
     alone: int  # nodes that share their value with no other
     numeric: bool
     fractional: bool
+    from_zero: bool  # or from 1, as class numbers are
 
     @classmethod
     def of(cls, cells: Cells) -> _Values:
         cells = where(cells, ~is_among(cells, _BLANKS))
         counts = pc.value_counts(cells).field("counts").to_numpy()
         numeric = bool(len(cells) and matches(cells[:200], r"[-+\d.,eE]+").all())
-        return cls(len(counts), len(cells), int(np.sum(counts == 1)), numeric, has_fractions(cells))
+        return cls(
+            len(counts),
+            len(cells),
+            int(np.sum(counts == 1)),
+            numeric,
+            has_fractions(cells),
+            bool(is_among(cells, {"0", "1"}).any()),
+        )
 
     @property
     def are_classes(self) -> bool:
@@ -50,18 +58,17 @@ def label_candidates(table: Table, free: list[str], drawn: bool, alone: set[str]
     free = [name for name in free if name in named + likely or table.columns[name].nbytes < 200 * len(table)]
     values = {name: _Values.of(table.columns[name]) for name in {*named, *likely, *free[:50], *free[-1:]}}
     good, likely_good = ([name for name in pool if values[name].are_classes] for pool in (named, likely))
-    if (
-        drawn
-        and likely_good
-        and any(names.plain(name) == "label" and values[name].different > 2 * _FEW for name in good)
-    ):
+    good = [name for name in good if not _is_doubtful(name, values[name], drawn)]
+    many_labels = any(names.plain(name) == "label" and values[name].different > 2 * _FEW for name in good)
+    if drawn and likely_good and many_labels:
         return good + likely_good
     if good or likely_good:
         return good or likely_good
     others = [name for name in free if name in values and name not in named + likely]
     # In a tiny graph, nodes may have a class each. A caption gives way to any column that groups them.
     small = [name for name in named + likely if values[name].different <= _FEW and not values[name].fractional]
-    if drawn and any(values[name].are_classes for name in others):
+    hubs_only = any(3 < values[name].different == values[name].filled < len(table) for name in small)
+    if drawn and (hubs_only or any(values[name].are_classes for name in others)):
         small = [name for name in small if names.plain(name) != "label"]
     if small:
         return [min(small, key=lambda name: values[name].different == values[name].filled)]
@@ -71,6 +78,13 @@ def label_candidates(table: Table, free: list[str], drawn: bool, alone: set[str]
     if len(rest) == 1 and _may_be_taken(rest[0], values[rest[0]], table.has_header):
         return rest
     raise InputError(_no_class_column(table, {name: values[name] for name in free if name in values}, named))
+
+
+def _is_doubtful(name: str, values: _Values, drawn: bool) -> bool:
+    """First names repeat too, and so do prices."""
+    if names.plain(name) in ("target", "y"):
+        return values.numeric and values.different > 2 * _FEW and not values.from_zero
+    return drawn and names.plain(name) == "label" and values.filled / 15 < values.different > 2 * _FEW
 
 
 def _may_be_taken(name: str, values: _Values, has_header: bool) -> bool:
@@ -90,7 +104,11 @@ def _no_class_column(table: Table, values: dict[str, _Values], named: list[str])
                 f" {quoted(name)} has {counted(found.different, 'different value')} among "
                 f"{counted(found.filled, 'node')}, so it is {kind} and not a class."
             )
-    offered = [name for name, found in values.items() if 1 < found.different <= max(2, min(50, found.filled / 2))]
+    offered = [
+        name
+        for name, found in values.items()
+        if 1 < found.different <= max(2, min(200 if name in named else 50, found.filled / 2))
+    ]
     offered = [name for name in offered if not values[name].fractional and values[name].different < values[name].filled]
     add = "a column named label, with a class for at least a few nodes"
     return f"{message} " + (

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -21,16 +22,30 @@ from . import names
 from .class_column import label_candidates
 from .encoding import encode
 from .file_roles import EDGE_KINDS, assign_roles
+from .header import LateCells, with_headers
 from .joining import ROW_NUMBER, NodeFile, RowNumbering, joined, number_rows, read_node_files
 from .leaks import drawing_columns, was_drawn
 from .links import Links, read_matrix, with_cytoscape_ends
 from .roles import edge_roles, find_column, id_candidates, settle, split_candidates
-from .sheet import Sheet
+from .sheet import Grid, Sheet
 from .table import Cells, Table, cells_of, is_among, is_filled, matches, share_among
 from .values import MISSING, YES, read_categories, refuse_dynamic
 
 
 def table_draft(
+    name: str, found: Sequence[Sheet | Grid], options: Options, account: Survey, report: Callable[[float, str], object]
+) -> Draft:
+    """A table's columns are judged by its top. If a later row has more, it joins the top and all starts again."""
+    for _ in range(3):
+        try:
+            return _draft(name, with_headers(found, options), options, account, report)
+        except LateCells as late:
+            late.grid.top.append(next(row for row in late.grid.rows() if row[0] == late.number))
+            account.files.clear()
+    return _draft(name, with_headers(found, options), options, account, report)
+
+
+def _draft(
     name: str, sheets: Sequence[Sheet], options: Options, account: Survey, report: Callable[[float, str], object]
 ) -> Draft:
     notes: list[str] = []
@@ -38,7 +53,8 @@ def table_draft(
     edge_sheets = {sheet: file for sheet, file in used.items() if file.role in EDGE_KINDS}
     files = read_node_files({sheet: file for sheet, file in used.items() if sheet not in edge_sheets}, notes)
     account.node_columns = tuple(dict.fromkeys(column for file in files for column in file.table.columns))
-    account.edge_columns = next((file.columns for file in edge_sheets.values() if file.role == "edges"), ())
+    edge_tables = (file for file in edge_sheets.values() if file.role == "edges")
+    account.edge_columns = tuple(dict.fromkeys(column for file in edge_tables for column in file.columns))
 
     report(0.3, "Reading the edges")
     edges, unnamed = _edges(edge_sheets, files, options, account, notes)
@@ -116,10 +132,18 @@ def _edges(
             links.add_list(sheet, {cell for cells in firsts for cell in cells.to_pylist()})
             continue
         roles = dict[str, str | None]() if number else account.roles
-        edge_roles(sheet, tables, options, roles, notes)
+        lacking: dict[str, Any] = {
+            role: None for role in EDGE_ROLES if getattr(options, role) in {*account.edge_columns} - {*file.columns}
+        }
+        edge_roles(sheet, tables, replace(options, **lacking), roles, notes)
+        file.uses = dict.fromkeys(file.columns, "not used") | {
+            name: role.removesuffix("_column") for role in EDGE_ROLES if (name := roles[role])
+        }
         links.add_table(sheet, str(roles["source_column"]), str(roles["target_column"]), roles["weight_column"])
     if len(given) > 1:
         notes.append(f"Took the edges of {listed(sheet.name for sheet in given)} together.")
+        if len({"weight" in file.uses.values() for file in given.values()}) > 1:
+            notes.append("Only some of those files have weights. The edges of the others weigh 1.")
     return links.finished(), None
 
 
@@ -151,7 +175,13 @@ def _classes(
             if column in map(roles.get, NODE_ROLES):
                 raise InputError(f"The column {quoted(column)} cannot be the {role} and have another role too.")
             roles[role] = column
-    features = {column for file in files if file.account.role == "features" for column in file.table.columns}
+    features = {
+        name
+        for file in files
+        if file.account.role == "features"
+        for name in file.table.columns
+        if _is_numeric(file, name)
+    }
     unfit = {*filter(options.ignores, nodes.columns)} | features | drawing_columns(nodes, drawn)
 
     def free() -> list[str]:
@@ -172,10 +202,18 @@ def _classes(
             for column in file.table.columns
         }
         candidates = [name for name in free() if names.plain(name) not in names.SPLIT.union(*names.MASKS)]
-        headed = replace(nodes, has_header=any(file.table.has_header for file in files if file.account.role == "nodes"))
+        headed = replace(
+            nodes,
+            name=" with ".join(file.table.name for file in files[:3]),
+            has_header=any(file.table.has_header for file in files if file.account.role == "nodes"),
+        )
         roles["label_column"] = settle("label_column", nodes, label_candidates(headed, candidates, drawn, alone), notes)
     refuse_dynamic(nodes, str(roles["label_column"]))
     return read_categories(nodes, str(roles["label_column"]), notes)
+
+
+def _is_numeric(file: NodeFile, column: str) -> bool:
+    return bool(matches(file.table.columns[column][:20], r"[-+\d.,eE\s\[\]]*").all())
 
 
 def _refuse_edges_in_columns(nodes: Table, ids: Cells, columns: list[str]) -> None:

@@ -183,6 +183,9 @@ class _Column:
         # The number of a department is no quantity.
         if not self.chosen and (names.sounds_like_id(self.name) or pc.mean(pc.utf8_length(self.sample)).as_py() > 40):
             return None
+        lists = matches(self.sample, r"\d+(,\d+){2,}") & ~matches(self.sample, r"\d{1,3}(,\d\d)*(,\d{3})+")
+        if not self.chosen and lists.any() and holds_vectors(self.sample):
+            return None
         numbers = read_numbers(self.table, self.name)
         stray = np.flatnonzero(self.given & np.isnan(numbers))
         if self.chosen:

@@ -14,7 +14,7 @@ from ..messages import listed, quoted
 from ..options import FILE_ROLES, SEPARATORS, FileSurvey, Options
 from . import names
 from .sheet import Sheet
-from .table import Table, all_differ, flags, has_fractions, share_among
+from .table import Table, all_differ, cells_of, flags, has_fractions, share_among
 
 EDGE_KINDS = ("edges", "matrix", "list")
 
@@ -34,7 +34,7 @@ def assign_roles(sheets: Sequence[Sheet], options: Options, files: list[FileSurv
             raise InputError(file.reason)
     if doubt:
         raise InputError(doubt)
-    _require_a_graph(accounts)
+    _require_a_graph(accounts, options)
     return {sheet: file for sheet, file in accounts.items() if file.role != "skip"}
 
 
@@ -110,10 +110,14 @@ def _guess(accounts: dict[Sheet, FileSurvey], options: Options) -> str:
     edges += [
         s for s, found in evidence.items() if s not in edges and found.called_edges and accounts[s].columns in layouts
     ]
+    if len(edges) == len(accounts) > 1 and not any(evidence[sheet].named_ends for sheet in edges):
+        edges = [max(edges, key=lambda sheet: (evidence[sheet], len(sheet.table)))]  # one of them must be the nodes
     for sheet in free:
         accounts[sheet].role = _edge_kind(sheet) if sheet in edges else _node_kind(sheet, len(accounts) - len(edges))
     negative = any(re.search("neg|false|non", names.base_name(sheet.name)) for sheet in edges)
     if len(edges) > 1 and (len(layouts) > 1 or negative or not all(evidence[sheet].stated for sheet in edges)):
+        for sheet in edges:
+            accounts[sheet].role = ""
         return f"It is unclear which of {listed(sheet.name for sheet in edges)} hold the edges. Choose each one's role."
     return ""
 
@@ -128,7 +132,15 @@ def _lists_neighbours(table: Table) -> bool:
     """As a JSON file does that gives a list for each id."""
     first, *others = table.columns
     called = [name for name in others if names.plain(name) in names.NEIGHBOURS or names.file_says(name) == "edges"]
-    return first == "id" and len(others) == len(called) == 1 and table.row_word == "Entry"
+    if first != "id" or len(others) != 1 or table.row_word != "Entry" or names.file_says(table.name) == "nodes":
+        return False
+    lists = table.columns[others[0]][:100].to_pylist()
+    words = cells_of(word for cell in lists for word in cell.split(", ") if word)
+    return bool(called) or (
+        any(", " in cell for cell in lists)
+        and share_among(words, table.columns["id"]) > 0.95
+        and bool(re.search("graph|net", others[0].lower()))
+    )
 
 
 def _node_kind(sheet: Sheet, node_sheets: int) -> str:
@@ -160,13 +172,14 @@ def _edge_evidence(sheet: Sheet, tables: list[Table], options: Options) -> _Evid
     linked = {name for name in columns[:8] if any(share_among(head.columns[name], key) > 0.5 for key in keys)}
     repeats = not all_differ(cells[0])
     # A table of genes has a start and an end, and one of articles a source and a target.
-    like_nodes = says == "nodes" or (says != "edges" and (has_id or has_label) and columns[0] in others)
-    usual_ends = {names.plain(end) for end in ends} == {"source", "target"}
-    named = bool(ends) and (not like_nodes or set(ends) <= linked or (usual_ends and not has_label))
+    one_a_node = has_id or (has_label and (not repeats or len(columns) == 2 or names.plain(columns[0]) in label_names))
+    like_nodes = says == "nodes" or (says != "edges" and one_a_node and columns[0] in others)
+    usual_ends = {names.plain(end) for end in ends} == {"source", "target"} and says != "nodes"
+    is_pair = ends == names.numbered_pair(columns)
+    named = bool(ends) and (not like_nodes or (set(ends) <= linked and not is_pair) or (usual_ends and not has_label))
     named = named or _lists_neighbours(head)
-    if like_nodes and not (
-        named or (says != "nodes" and len(tables) > 1 and (usual_ends or (repeats and len(linked) > 1)))
-    ):
+    links_nodes = len(linked) > 1 and (repeats or not has_label) and says != "nodes"
+    if like_nodes and not (named or links_nodes or (usual_ends and len(tables) > 1)):
         return None
     return _Evidence(named, False, says == "edges", len(linked) > 1, not has_label, repeats, -len(columns))
 
@@ -178,7 +191,7 @@ def _named_ends(table: Table, options: Options) -> list[str]:
     return ends if len(ends) == 2 else names.numbered_pair(list(table.columns)) if table.has_header else []
 
 
-def _require_a_graph(accounts: dict[Sheet, FileSurvey]) -> None:
+def _require_a_graph(accounts: dict[Sheet, FileSurvey], options: Options) -> None:
     """Edges that were given but not read must never leave a graph of isolated nodes."""
     roles = {file.role for sheet, file in accounts.items() if sheet.length or sheet.role != "edges"}
     lost = [
@@ -196,4 +209,18 @@ def _require_a_graph(accounts: dict[Sheet, FileSurvey]) -> None:
         name = next(file.name for file in accounts.values() if file.role in EDGE_KINDS)
         raise InputError(f"{name} holds only edges. Add a node table with an id and a label column.{reasons}")
     if lost and not roles & {*EDGE_KINDS}:
+        for file in lost:
+            file.role = ""  # for the user to choose
         raise InputError(f"Found no edges.{reasons} If the graph has none, give such a file the role skip.")
+    unexplained = [
+        file
+        for sheet, file in accounts.items()
+        if file.role == "nodes"
+        and not (options.of("role", sheet.name) or sheet.role or names.file_says(sheet.name) == "nodes")
+        and not names.among(file.columns, names.LABEL | names.LIKELY_LABEL)
+    ]
+    if unexplained and not roles & {*EDGE_KINDS} and sum(file.role != "skip" for file in accounts.values()) > 1:
+        unexplained[0].role = ""
+        raise InputError(
+            f"Found no edges. Does {unexplained[0].name} hold them, or describe the nodes? Choose its role."
+        )

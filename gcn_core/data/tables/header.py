@@ -19,11 +19,20 @@ from ..messages import counted, quoted
 from ..options import EDGE_ROLES, NODE_ROLES, Options
 from . import names
 from .sheet import Block, Grid, Row, Sheet, blocks_of
-from .table import Table, cells_of, flags, is_filled, stacked
+from .table import Cells, Table, cells_of, flags, is_filled, matches, stacked
 from .values import PLAIN_NUMBER
 
 _TOP_ROWS = 30
+_NUMPYS_NUMBER = r"-?\d\.\d{18}e[-+]\d\d"
 _is_number = re.compile(PLAIN_NUMBER).fullmatch
+
+
+class LateCells(InputError):
+    """A row far down has a cell in a column that the rows at the top leave empty."""
+
+    def __init__(self, message: str, grid: Grid, number: int) -> None:
+        super().__init__(message)
+        self.grid, self.number = grid, number
 
 
 def with_headers(found: Sequence[Sheet | Grid], options: Options) -> list[Sheet]:
@@ -47,7 +56,9 @@ def _sheet(grid: Grid, grids: list[Grid], options: Options) -> Sheet:
     is_matrix, has_header = _matrix_layout(rows, grid)
     if (chosen := options.of("header", grid.name)) is not None or not is_matrix:
         has_header = _starts_with_header(rows, grid, grids, options) if chosen is None else chosen
-    if not is_matrix and _is_prose(grid, rows):
+    if remark := _about_the_graph(grid, rows, has_header, grids):
+        sheet = replace(sheet, reason=remark, harmless=True)
+    elif not is_matrix and _is_prose(grid, rows):
         sheet = replace(sheet, reason="it holds no table", harmless=not names.file_says(grid.name))
     try:
         return _with_table(replace(sheet, looks_like="matrix" if is_matrix else ""), grid, grid.top[title:], has_header)
@@ -62,6 +73,16 @@ def _without_margin(rows: list[list[str]]) -> list[list[str]]:
     return [cells[margin:] for cells in rows] if margin else rows
 
 
+def _about_the_graph(grid: Grid, rows: list[list[str]], has_header: bool, grids: list[Grid]) -> str:
+    """Why a file that collections of graphs put beside their tables is none of them, if it is not."""
+    name, width = names.base_name(grid.name), max(map(len, rows))
+    if len(grids) > 2 and width == 1 and re.match(r"(train|val|valid|test)\.", name):
+        return "a split is read only from a column of the node table"
+    if len(grids) > 2 and len(rows) - has_header == 1 and (width == 1 or name.startswith("gprops")):
+        return "it describes the graph as a whole"
+    return ""
+
+
 def _is_prose(grid: Grid, rows: list[list[str]]) -> bool:
     widths, named = Counter(map(len, rows)), 2 * names.usual_names(rows[0]) >= len(rows[0])
     if grid.separator is None:  # a worksheet of remarks
@@ -73,7 +94,10 @@ def _is_prose(grid: Grid, rows: list[list[str]]) -> bool:
 def _is_list(grid: Grid, grids: list[Grid]) -> bool:
     """Whether each row is a node and then its neighbours."""
     rows = [[cells[0].removesuffix(":"), *cells[1:]] for _, cells in grid.top]
-    if len(rows[0]) == 2 and names.plain(rows[0][1]) in names.NEIGHBOURS:
+    headings = [names.plain(cell) for cell in rows[0][1:]]
+    if len(headings) == 1 and headings[0] in names.NEIGHBOURS:
+        return True
+    if len(headings) > 1 and all(re.fullmatch(r"(neighbou?r|k?nn|friend)\d+", heading) for heading in headings):
         return True
     if re.search(r"adj\w*?[\W_]?list", names.base_name(grid.name)) and names.usual_names(rows[0]) < 2:
         return True
@@ -90,10 +114,12 @@ def _is_list(grid: Grid, grids: list[Grid]) -> bool:
     return len(known) >= 0.9 * len(words) and all(cell in known or cell.isdecimal() for cell in rows[0])
 
 
-def _found_below(words: set[str], grids: list[Grid], columns: int, skipped: list[str] | None = None) -> set[str]:
+def _found_below(words: set[str], grids: list[Grid], columns: int, skipped: Row | None = None) -> set[str]:
     """Those of the words that stand in the first columns of any grid, other than in the `skipped` row."""
-    rows = (cells for grid in grids for cells in _without_margin([cells for _, cells in grid.top] or [["-"]]))
-    found = words.intersection(cell for cells in rows if cells != skipped for cell in cells[:columns])
+    kept = ([row[1] for row in grid.top if row is not skipped] for grid in grids)
+    found = words.intersection(
+        cell for rows in kept if rows for cells in _without_margin(rows) for cell in cells[:columns]
+    )
     for grid in grids:
         if not (grid.is_short or found == words or (found and skipped)) and grid.length <= limits.MAX_NODES:
             for _, block in grid.blocks(grid.top[-1][0], columns):
@@ -108,7 +134,7 @@ def _found_below(words: set[str], grids: list[Grid], columns: int, skipped: list
 def _as_list(sheet: Sheet, grid: Grid, options: Options) -> Sheet:
     """Its table is only for show: `links` reads its rows as they stand."""
     first, chosen = grid.top[0][1], options.of("header", grid.name)
-    has_header = names.usual_names(first[:2]) > 0 if chosen is None else chosen
+    has_header = names.usual_names(first[:2]) > 0 or not first[0] if chosen is None else chosen
     rows = grid.top[has_header:]
     columns = {
         "node": cells_of(row[0] for _, row in rows),
@@ -122,6 +148,10 @@ def _title_rows(grid: Grid) -> int:
     top = [[cell for cell in cells if cell] for _, cells in grid.top[:_TOP_ROWS]]
     usual = median_high(map(len, top))
     if max(map(len, top)) == 1 or (usual == 1 and len(top[0]) == 1 and all(len(row) == 1 for row in top[2:] or top)):
+        return 0
+    if len(top[0]) == 2 < usual and top[0][0].isdecimal() and top[0][1] == str(usual - 1):  # word2vec's counts
+        return 1
+    if all(len(row) == 1 and row[0].isdecimal() for row in top[:3]):  # ids with no label: counts take two lines
         return 0
     usual = max(usual, 2)
     # Spaces cut a title into cells like any other line.
@@ -166,7 +196,9 @@ def _matrix_layout(rows: list[list[str]], grid: Grid) -> tuple[bool, bool]:
 
 def _mostly_numbers(cells: list[str]) -> bool:
     """A stray cell should be reported as one, and not make a matrix into something else."""
-    strays = [cell for cell in cells if not re.fullmatch(rf"[-xX]?|{PLAIN_NUMBER}", cell.replace(",", "."))]
+    strays = [
+        cell for cell in cells if not re.fullmatch(rf"(?i)[-x]?|true|false|{PLAIN_NUMBER}", cell.replace(",", "."))
+    ]
     return 3 * len(strays) <= len(cells)
 
 
@@ -194,6 +226,8 @@ def _starts_with_header(rows: list[list[str]], grid: Grid, grids: list[Grid], op
         return True
     if len(first) > 3 and len(set(first)) < len(first) and _mostly_numbers(first):
         return False
+    if first == ["0"] and len(rows) > 3 and ["0"] not in rows[1:] and len({cells[0] for cells in rows}) < len(rows):
+        return True  # what pandas writes above a Series
     if all(map(_is_number, first[:2])):  # pandas numbers the columns of a bare matrix
         numbered = grid.separator != " " and len(first) > 2 and first == _serials(0, len(first))
         return numbered and (len(first) > 3 or any("." in cell for cells in below for cell in cells))
@@ -203,32 +237,45 @@ def _starts_with_header(rows: list[list[str]], grid: Grid, grids: list[Grid], op
     if len(below) > 20 and not _is_number(first[0]) and all(_is_number(cells[0]) for cells in below):
         return True
     # An id or a label turns up again, further down or in another table. The name of a column does not.
-    return not _found_below(words, grids, 2, skipped=first)
+    return not _found_below(words, grids, 2, skipped=grid.top[len(grid.top) - len(rows)])
 
 
 def _with_table(sheet: Sheet, grid: Grid, rows: list[Row], has_header: bool) -> Sheet:
     header, body = (rows[0][1], rows[1:]) if has_header else ([], rows)
     widest = max(len(cells) for _, cells in rows)
-    if sheet.looks_like and has_header and header[0] and widest == len(header) + 1:
-        header = ["", *header]
+    row_names = [cells[0] for _, cells in body]
+    if (
+        has_header
+        and header[0]
+        and widest == len(header) + 1
+        and (sheet.looks_like or row_names == _serials(1, len(body)))
+    ):
+        header = ["", *header]  # R names the rows, but not their column
     width = len(header) or widest
     limits.check_count(grid.name, width, limits.MAX_COLUMNS, "columns")
     used = sorted({index for _, cells in rows for index, cell in enumerate(cells[:width]) if cell} | {width - 1})
     columns = _column_names(grid.name, header, used)
+
+    numpys = bool(body) and re.fullmatch(_NUMPYS_NUMBER, body[0][1][-1])
 
     def table(block: Block) -> Table:
         numbers, cells = block
         cells = [*cells, *[pa.repeat("", len(numbers))] * (width - len(cells))]
         found = Table(grid.name, {name: cells[index] for index, name in columns.items()}, numbers, grid.row_word)
         found = replace(found, separator=grid.separator or "", has_header=has_header)
+        found = (
+            replace(found, columns={name: _plainly(cells) for name, cells in found.columns.items()})
+            if numpys
+            else found
+        )
         for stray in (is_filled(column) for index, column in enumerate(cells) if index not in columns):
             if stray.any():
-                raise InputError(
-                    f"{found.place(int(stray.argmax()))} has more cells than "
-                    + ("the header has names. Name every column" if has_header else "the rows above it. Even them out")
-                    + ", and put quotes around a cell that holds the separator. If each row is a node and its "
-                    "neighbours, give the file the role list."
+                limit = "the header has names. Name every column" if has_header else "the rows above it. Even them out"
+                message = (
+                    f"{found.place(row := int(stray.argmax()))} has more cells than {limit}, and put quotes around a "
+                    "cell that holds the separator."
                 )
+                raise LateCells(message, grid, int(numbers[row]))
         return found.keep(_is_data(found, has_header))
 
     def pieces() -> Iterator[Table]:
@@ -237,6 +284,11 @@ def _with_table(sheet: Sheet, grid: Grid, rows: list[Row], has_header: bool) -> 
     head = stacked([table(block) for block in [(np.arange(0), []), *blocks_of(body, width)]])
     note = f"{grid.name} has no header, so its columns are numbered."
     return replace(sheet, head=head, pieces=pieces, notes=sheet.notes if has_header else (*sheet.notes, note))
+
+
+def _plainly(cells: Cells) -> Cells:
+    """savetxt writes the id 3 as 3.000000000000000000e+00."""
+    return cells_of(cells.cast(pa.float64()).to_numpy()) if matches(cells, _NUMPYS_NUMBER).all() else cells
 
 
 def _column_names(file: str, header: list[str], used: list[int]) -> dict[int, str]:

@@ -17,7 +17,8 @@ from ..messages import counted, listed, quoted
 from ..options import FileSurvey, Options, Survey
 from . import names
 from .sheet import Sheet
-from .table import Cells, Table, cells_of, is_filled, matches, stacked
+from .table import Cells, Table, all_differ, cells_of, is_among, is_filled, matches, share_among, stacked
+from .values import NO, YES
 
 ROW_NUMBER = "row number"
 
@@ -39,30 +40,71 @@ class NodeFile:
 
 
 def read_node_files(accounts: dict[Sheet, FileSurvey], notes: list[str]) -> list[NodeFile]:
-    """Tables with the same columns, such as one for each class, become one."""
-    groups: dict[object, list[NodeFile]] = {}
+    """Tables that continue each other, such as one for each class, become one."""
+    groups: list[list[NodeFile]] = []
     for sheet, account in accounts.items():
         table = (
             Table(sheet.name, {}, np.arange(sheet.shape[0])) if sheet.matrix else _without_total(sheet.whole(), notes)
         )
         if not len(table):
-            raise InputError(f"{sheet.name} has no nodes.")
-        stackable = table.has_header and len(table.columns) > 1 and not sheet.network
-        groups.setdefault(frozenset(table.columns) if stackable else sheet, []).append(NodeFile(sheet, account, table))
-    files = [group[0] for group in groups.values()]
-    for first, *others in (group for group in groups.values() if len(group) > 1):
-        notes.append(f"Stacked {listed(file.sheet.name for file in (first, *others))}, whose columns are the same.")
+            raise InputError(f"{sheet.name} has no nodes. If it should, check its encoding, separator and header.")
+        file = NodeFile(sheet, account, table)
+        if re.search("label|class|^y$", file.stem.lower()):
+            _fold_one_hot(file, notes)
+        if group := next((group for group in groups if _continues(file, group[0])), None):
+            group.append(file)
+        else:
+            groups.append([file])
+    files = [group[0] for group in groups]
+    for first, *others in (group for group in groups if len(group) > 1):
+        which = listed(file.sheet.name for file in (first, *others))
+        notes.append(f"Stacked {which}, which have the same columns.")
         table = stacked([file.table for file in (first, *others)])
-        first.table = replace(
-            table,
-            name=f"{table.name} and those stacked below it",
-            numbers=np.arange(1, len(table) + 1),
-            row_word="Node",
-        )
+        if (key := next(iter(names.among(table.columns, names.ID)), None)) and not all_differ(table.columns[key]):
+            raise InputError(f"{which} have the same columns and repeat ids. If one is a copy, give it the role skip.")
+        name, numbers = f"{table.name} and those stacked below it", np.arange(1, len(table) + 1)
+        first.table = replace(table, name=name, numbers=numbers, row_word="Node")
     for file in files if len(files) > 1 else ():
         if not file.table.has_header:
             rename(file, {column: f"{file.stem} {column}" for column in file.table.columns})
     return files
+
+
+def _continues(file: NodeFile, first: NodeFile) -> bool:
+    """With the same columns; or with other nodes and a column fewer, as a test set lacks the label."""
+    ours, theirs = set(file.table.columns), set(first.table.columns)
+    if not (file.table.has_header and first.table.has_header) or file.sheet.network or len(ours & theirs) < 2:
+        return False
+    key = next(iter(file.table.columns))
+    return ours == theirs or (
+        len(ours ^ theirs) == 1 and key in theirs and not share_among(file.table.columns[key], first.table.columns[key])
+    )
+
+
+def _fold_one_hot(file: NodeFile, notes: list[str]) -> None:
+    """A file of labels with a column for each class becomes one column."""
+    table = file.table
+    if file.sheet.matrix:
+        ones = file.sheet.matrix()
+        classes, kept = [str(index) for index in range(ones.shape[1])], {}
+    else:
+        classes = [
+            name for name, cells in table.columns.items() if is_among(cells, {"0", "1", "0.0", "1.0", *YES, *NO}).all()
+        ]
+        kept = {name: table.columns[name] for name in table.columns if name not in classes}
+        if len(classes) < 2 or len(kept) > 1:
+            return
+        ones = sp.csr_matrix(np.column_stack([is_among(table.columns[name], {"1", "1.0", *YES}) for name in classes]))
+        classes = classes if table.has_header else [str(index) for index in range(len(classes))]
+    if (ones.data == 1).all() and np.diff(ones.indptr).max() == 1:
+        labels = np.full(len(table), "", object)
+        labels[np.diff(ones.indptr) > 0] = np.array(classes, object)[ones.indices]
+        file.table, file.sheet = (
+            replace(table, columns=kept | {"label": cells_of(labels)}, has_header=True),
+            replace(file.sheet, matrix=None),
+        )
+        file.account.role = "nodes"
+        notes.append(f"{table.name} has a column for each class. Took them as one label.")
 
 
 def rename(file: NodeFile, new: dict[str, str]) -> None:
@@ -91,6 +133,26 @@ class RowNumbering:
     mentioned: Cells  # by the edges
     listed: NodeFile | None = None  # the longest file that has ids
 
+    def with_empty_rows(self, table: Table) -> Table:
+        """In a single column, an empty line may be a node with no label. Dropping it would shift all the others."""
+        steps = np.diff(table.numbers)
+        if len(table.columns) != 1 or (steps == 1).all() or (steps == 2).all():
+            return table
+        span, numbered = int(steps.sum()) + 1, self.mentioned.filter(matches(self.mentioned, r"\d{1,18}"))
+        numbers = numbered.cast(pa.int64()).to_numpy()
+        needed = len(self.listed.table) if self.listed else numbers.max(initial=0) + (numbers.min(initial=1) == 0)
+        if needed <= len(table):
+            if self.listed:
+                return table
+            raise InputError(
+                f"{table.place(int(steps.argmax()))} is followed by an empty line, which may be a node with no label. "
+                "Write ? there if it is, and otherwise delete it."
+            )
+        places = np.full(span, len(table))
+        places[table.numbers - table.numbers[0]] = np.arange(len(table))
+        columns = table.changed(lambda cells: pa.concat_arrays([cells, cells_of([""])]).take(places))
+        return replace(table, columns=columns, numbers=table.numbers[0] + np.arange(span))
+
     def ids(self, sheet: Sheet, count: int) -> Cells:
         self.account.counts_rows = True
         start = self.account.rows_from = (
@@ -117,6 +179,18 @@ class RowNumbering:
             return sheet.rows_from
         if 0 < len(listed) != count and numbers.max() < count - 1 + starts[0]:
             raise self._mismatch(sheet, count)
+        spare = not self.listed and numbers.size and numbers.max() + 2 - starts[0] == count
+        if (
+            spare
+            and sheet.grid
+            and not sheet.table.has_header
+            and sheet.grid.top[0][1] == ["0"]
+            and self.options.of("header", sheet.name) is None
+        ):
+            raise InputError(
+                f"{sheet.name} starts with 0 and has one row more than the edges have nodes. pandas writes such a 0 "
+                "above a column. Say whether the file has a header."
+            )
         if len(starts) > 1:
             raise InputError(
                 f"{sheet.name} has no ids, and its rows could be the nodes 0 to {count - 1} or 1 to {count}. "
@@ -136,8 +210,8 @@ class RowNumbering:
             other = f"the edges name nodes such as {listed(self.mentioned[-3:].to_pylist())}"
         return InputError(
             f"{sheet.name} has no column of ids, and its {counted(count, 'row')} cannot stand for the nodes: {other}. "
-            "Add a column named id, or check whether it has a header. If it is no part of the graph, give it the "
-            "role skip."
+            "Check its separator and header, and choose or add a column of ids. If it is no part of the graph, give it "
+            "the role skip."
         )
 
 
@@ -147,6 +221,7 @@ def number_rows(files: list[NodeFile], numbering: RowNumbering) -> None:
     numbering.listed = max((file for file in files if file.key), key=lambda file: len(file.table), default=None)
     for file in files:
         if file.key is None:
+            file.table = numbering.with_empty_rows(file.table)
             ids = numbering.ids(file.sheet, len(file.table))
             file.table, file.key = replace(file.table, columns={ROW_NUMBER: ids} | file.table.columns), ROW_NUMBER
             numbering.listed = numbering.listed or file

@@ -7,7 +7,8 @@ import numpy as np
 from ..graph import UNLABELLED
 from ..labels import Classes
 from . import names
-from .table import Cells, Table, is_filled, matches
+from .table import Cells, Table, distinct, is_among, matches
+from .values import MISSING
 
 _COLOURS = {"color", "colour", "fill", "fillcolor", "rgb"}
 _STYLES = {"size", "shape", "z", "width", "height", "alpha", "a"}
@@ -35,13 +36,14 @@ def follows_from_label(name: str, cells: Cells, classes: Classes) -> bool:
     if not 2 <= count <= len(labelled) / 2 or len(cells.take(labelled[: 4 * count + 100]).unique()) > 2 * count + 30:
         return False
     cells, labels = cells.take(labelled), classes.labels[labelled]
-    codes = cells.dictionary_encode().indices.to_numpy()
+    codes, values = distinct(cells)
+    codes = np.unique([value.removesuffix(".0") for value in values], return_inverse=True)[1][codes]
     if len(labels) < 20:  # in a handful of nodes, less than a perfect copy happens by chance
         named = any(len(word := names.plain(label)) > 2 and word in names.plain(name) for label in classes.names)
         return len(set(zip(labels, codes, strict=True))) == count and (
             codes.max() + 1 == count or (named and codes.any())
         )
-    filled = is_filled(cells)
+    filled = ~is_among(cells, MISSING | {"-1", "unknown"})
     return any(
         _is_determined(codes[rows], labels[rows], count) for rows in (slice(None), filled)[: 1 + (not filled.all())]
     )
@@ -52,4 +54,4 @@ def _is_determined(codes: np.ndarray, labels: np.ndarray, count: int) -> bool:
     commonest = np.zeros(count, np.int64)
     np.maximum.at(commonest, pairs % count, times)
     strays, varied = len(codes) - commonest.sum(), len(codes) - np.bincount(codes).max(initial=0)
-    return bool(len(codes) >= 10 and varied >= 5 and strays <= max(1, 0.05 * varied))
+    return bool(len(codes) >= 10 and varied >= 2 and strays <= (max(1, 0.05 * varied) if varied >= 5 else 0))

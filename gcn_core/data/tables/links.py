@@ -69,6 +69,8 @@ class Links:
     def add_list(self, sheet: Sheet, node_ids: set[str]) -> None:
         """A cell may hold several neighbours, as in [2, 3]."""
         self.edges.directed = True
+        if sheet.grid:
+            sheet.grid.check_cells(limits.MAX_EDGE_ROWS)
         rows: Iterable[tuple[int, list[str]]]
         if sheet.grid:
             rows = islice(sheet.grid.rows(), sheet.table.has_header, None)
@@ -125,7 +127,7 @@ def _weights(table: Table, column: str, advice: str) -> np.ndarray:
     weights = read_numbers(table, column).copy()
     missing = np.flatnonzero(np.isnan(weights))
     cells = table.columns[column].take(missing)
-    yes, no = is_among(cells, YES), is_among(cells, NO)
+    yes, no = is_among(cells, YES | {"x"}), is_among(cells, NO)
     if not (understood := yes | no | is_among(cells, MISSING)).all():
         cell = cells[int(understood.argmin())].as_py()
         problem = "changes over time. Dynamic weights are not supported" if cell.startswith("<[") else "is not a number"
@@ -157,20 +159,24 @@ def _matrix_of(sheet: Sheet) -> tuple[sp.csr_matrix, list[str] | None]:
     first = head.columns[columns[0]].to_pylist()
     numbered = matches(head.columns[columns[0]], PLAIN_NUMBER).any()
     named_rows = len(set(first)) == len(first) and (
-        not numbered or (set(first) <= set(columns[1:]) if head.has_header else len(first) == len(columns) - 1)
+        not numbered
+        or len(first) == len(columns) - 1
+        or (head.has_header and (columns[0] == "index" or set(first) <= set(columns[1:])))
     )
     columns = columns[named_rows:]
     for piece in sheet.pieces():
         row_ids += next(iter(piece.columns.values())).to_pylist()
         limits.check_count(sheet.name, len(row_ids) * len(columns), limits.MAX_CELLS, "or more cells")
         cells = pa.concat_arrays([piece.columns[column] for column in columns])
-        places = np.flatnonzero(is_filled(cells) & ~is_among(cells, {"0", "0.0", "x", *MISSING}))
+        places = np.flatnonzero(is_filled(cells) & ~is_among(cells, {"0", "0.0", *NO, *MISSING}))
         entries = replace(piece, columns={"matrix": cells.take(places)}, numbers=piece.numbers[places % len(piece)])
         values = _weights(replace(entries, decimal_marks=shown_marks(head)), "matrix", "Check its role and its header.")
         blocks.append(sp.csr_matrix((values, np.divmod(places, len(piece))[::-1]), (len(piece), len(columns))))
         limits.check_count(sheet.name, sum(block.nnz for block in blocks), limits.MAX_EDGE_ROWS, "or more listed edges")
     matrix = sp.vstack(blocks or [sp.csr_matrix((0, len(columns)))], format="csr")
-    if not (named_rows and head.has_header):
+    if not (named_rows and head.has_header) or (
+        len(row_ids) == len(columns) and re.fullmatch("[VX]1", columns[0])
+    ):  # R's
         return matrix, row_ids if named_rows else columns if head.has_header else None
     spelling = {row_id.casefold(): row_id for row_id in row_ids} | {row_id: row_id for row_id in row_ids}
     columns = [spelling.get(name, spelling.get(name.casefold(), name)) for name in columns]

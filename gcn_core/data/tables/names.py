@@ -26,7 +26,7 @@ LIKELY_LABEL = _words(
 SPLIT = _words("split splits datasplit 划分 劃分 数据集划分")
 WEIGHT = _words("weight weights edgeweight 权重 權重 权值 权 边权")
 LIKELY_WEIGHT = _words("w value strength count 强度 強度 次数 次數")
-TIE = _words("tie ties edge link linked connected adjacent exists present related friends isedge haslink 是否相连")
+TIE = _words("tie ties edge link linked connected adjacent exists isedge haslink 是否相连")
 NEIGHBOURS = _words(
     "neighbours neighbors neighbour neighbor adjacency adjacent friends friend cites references follows "
     "links linksto parent parentid replyto 邻居 鄰居 邻接"

@@ -68,6 +68,8 @@ def edge_roles(
             if not free():
                 raise InputError(f"{table.name} needs two columns, for the two ends of each edge. Check its separator.")
             wanted = sum(roles[end] is None for end in EDGE_ROLES[:2])
+            # Beside two more columns, a start and an end are likelier to be times.
+            usual = usual - {"start", "end"} if len(table.columns) > 3 else usual
             roles[role] = settle(
                 role, table, names.among(free(), usual) or _end(table, free(), wanted, nodes), notes, free()
             )
@@ -83,6 +85,11 @@ def _end(table: Table, free: list[str], wanted: int, nodes: list[Table]) -> list
     """The first of the columns that hold node ids, if there are as many of those as ends are wanted."""
     if len(free) > wanted and table.has_header:
         free = [name for name in free if name not in names.among(free, names.WEIGHT | names.TIE)]
+        free = (
+            [name for name in free if names.plain(name) not in ("index", "id", "edgeid")]
+            if len(free) > wanted
+            else free
+        )
         pair = [name for name in names.numbered_pair(list(table.columns)) if name in free]
         free = pair if len(pair) == wanted else free
     if len(free) > wanted and table.has_header:
@@ -95,18 +102,17 @@ def _weights(sheet: Sheet, free: list[str], nodes: list[Table]) -> list[str]:
     table = sheet.table
     if not table.has_header:
         return free if len(free) == 1 else []
-    yes_or_no = [
-        name
-        for name in free
-        if is_among(table.columns[name], {"0", "1", *YES, *NO}).all()
-        and is_among(table.columns[name], {"0", *NO}).any()
-    ]
+    yes_or_no = [name for name in free if len(table) and is_among(table.columns[name], {"0", "1", *YES, *NO}).all()]
     usual = (
         names.among(free, names.WEIGHT) or names.among(yes_or_no, names.TIE) or names.among(free, names.LIKELY_WEIGHT)
     )
     count = max(map(len, nodes), default=0)
     every_pair = (sheet.grid.length if sheet.grid else sheet.length) >= count * (count - 1) / 2 > 1
-    if not usual and (doubtful := yes_or_no if every_pair else names.among(yes_or_no, names.LABEL)):
+    suspects = [] if usual else yes_or_no if every_pair else names.among(yes_or_no, names.LABEL)
+    doubtful = [
+        name for name in suspects if any(is_among(piece.columns[name], {"0", *NO}).any() for piece in sheet.pieces())
+    ]
+    if doubtful:
         raise InputError(
             f"{quoted(doubtful[0])} of {table.name} may say whether each pair is linked at all. Set weight_column to "
             f"{quoted(doubtful[0])} if 0 means no edge, or to {quoted('')} if every row is an edge."
@@ -121,8 +127,8 @@ def id_candidates(table: Table, free: list[str], mentioned: Cells) -> list[str]:
     free = [
         name for name in free if name in named or not (has_fractions(columns[name]) or names.plain(name) in names.LABEL)
     ]
-    if len(columns) == 1 and not named:
-        return []
+    if len(columns) == 1 and not named:  # a list of the ids, or one of labels
+        return [name for name in free if all_differ(columns[name]) and share_among(mentioned, columns[name]) > 0.5]
     # An id column with a repeat is still the id column, and the repeat is reported later.
     first = [name for name in free[:1] if name == next(iter(columns))]
     keys = [name for name in dict.fromkeys(named + first) if len(columns[name].unique()) > len(table) / 2]

@@ -40,6 +40,9 @@ class Grid:
     def notes(self) -> list[str]:
         return []
 
+    def check_cells(self, limit: int) -> None:
+        """Refuses at once a grid with plainly more cells than this."""
+
     def rows(self) -> Iterator[Row]:
         """Those that are not empty."""
         raise NotImplementedError
