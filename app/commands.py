@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import json
 import math
 import sys
@@ -14,7 +16,7 @@ from tqdm import tqdm
 
 import gcn_core as gcn
 from gcn_core.data import Survey, statistics, survey
-from gcn_core.experiments import SETTINGS, SYNTHETIC, Setup, Sweep, parse_values
+from gcn_core.experiments import SETTINGS, SYNTHETIC, Setup, Sweep, parse_values, processes
 
 from . import reading_flags
 from .reading_flags import flag, in_flag_terms
@@ -64,6 +66,9 @@ def run(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
         parser.exit(2, f"gcn-explorer: {error}\n")
     except KeyboardInterrupt:
         parser.exit(130)
+    finally:  # taking torch apart object by object, here and in each worker, would add a second to every command
+        processes.stop()
+        atexit.register(gc.freeze)
 
 
 def _setup(options: argparse.Namespace) -> Setup:

@@ -24,7 +24,7 @@ def _large_graph() -> str:
 
 
 def _long_run() -> str:
-    gcn.train(gcn.load("citeseer"), gcn.Config(epochs=1))
+    gcn.Trainer(gcn.load("citeseer")).step()
     before = psutil.Process().memory_info().rss
     run = gcn.train(gcn.load("citeseer"), gcn.Config(hidden=256, epochs=1000))
     return f"{(psutil.Process().memory_info().rss - before) / 2**20:.0f} MB for {len(run.checkpoints)} checkpoints"

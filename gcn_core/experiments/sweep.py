@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 MAX_TRIALS = 2000
 SHORT_TRIAL = 1e10  # multiplications: about a second, which is as long as a worker may be kept from other work
-LAYER_OVERHEAD = 4e5  # the multiplications that fit in the time Python spends on a layer
+LAYER_OVERHEAD = 1e6  # the multiplications that fit in the time Python spends on a layer
 
 
 def epoch_cost(graph: Graph, config: Config) -> int:

@@ -17,7 +17,7 @@ from ..data.scaling import Scaling
 from ..fast.fields import Field, constant, cut_adjacency, plain_field
 from ..fast.sparse import Constant, Dense, Sparse
 from ..training import Targets
-from .building import takes_fields
+from .building import Input, quickest_input
 from .recipe import Recipe
 
 _whole_features: WeakKeyDictionary[Graph, dict[str, Constant]] = WeakKeyDictionary()  # by scaling, for all its runs
@@ -68,7 +68,7 @@ class Task:
 
     def field(self, nodes: np.ndarray) -> Field:
         """As little of the graph as gives these nodes' outputs."""
-        if not self._takes_fields:
+        if self._input != "receptive field":
             return self.whole_field
         reached, blocks = cut_adjacency(self.adjacency, nodes, self.config.layers)
         if self._is_dense and len(reached) > max(self.graph.num_nodes / 2, 2000):  # not worth a copy of X
@@ -77,7 +77,7 @@ class Task:
 
     @cached_property
     def whole_field(self) -> Field:
-        if not self._takes_fields:
+        if self._input == "plain tensors":
             return plain_field(self._x, self.adjacency)
         return Field(np.arange(self.graph.num_nodes), self._whole_x, Sparse.of(self.adjacency))
 
@@ -96,8 +96,8 @@ class Task:
         return field, Targets(rows, torch.tensor(self.graph.labels[nodes]), weight)
 
     @cached_property
-    def _takes_fields(self) -> bool:
-        return takes_fields(self.config)
+    def _input(self) -> Input:
+        return quickest_input(self.config)
 
     @cached_property
     def _is_dense(self) -> bool:

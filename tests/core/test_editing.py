@@ -12,6 +12,7 @@ from app.teaching.narration import Narrator
 from app.teaching.update import closing_lines
 from gcn_core.inspection import backward_pass, probabilities_over
 from gcn_core.inspection.what_if import Isolate, what_if
+from gcn_core.runs.building import quickest_input
 from tests.reference import close, dense_adjacency, dense_features, training_loss, with_gradients
 
 
@@ -117,3 +118,18 @@ def test_edited_first_weights_are_the_runs(monkeypatch):
     state = torch.get_rng_state()
     first, second = (gcn.Trainer(gcn.load("karate")).run.weights()["layers.0.weight"] for _ in range(2))
     assert abs(first.mean() - 5) < 0.05 and np.array_equal(first, second) and torch.equal(state, torch.get_rng_state())
+
+
+@pytest.mark.parametrize(
+    ("forward", "settings", "expected"),
+    [
+        (gcn.GraphConvolution.forward, {"layers": 4, "input_dropout": True}, "receptive field"),
+        (gcn.GraphConvolution.forward, {"layers": 4, "residual": True}, "whole graph"),
+        (with_own_term, {}, "whole graph"),
+        (centred, {}, "whole graph"),
+        (neighbours_first, {}, "plain tensors"),
+    ],
+)
+def test_a_model_gets_the_quickest_arguments_that_it_can_read(forward, settings, expected, monkeypatch):
+    monkeypatch.setattr(gcn.GraphConvolution, "forward", forward)
+    assert quickest_input(gcn.Config(**settings)) == expected
