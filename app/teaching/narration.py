@@ -105,8 +105,9 @@ class Narrator:
         factor = f"({terms[0]})" if " + " in terms[0] else terms[0]
         if step.kind == Kind.DROPOUT:
             return f"dropout({terms[0]})" if self.trace.training and step.rate else terms[0]
+        own_name = step.parameter_name.removeprefix(f"{step.module}.").removesuffix("weight").rstrip(".")
         written = {
-            Kind.PRODUCT: f"{factor} W{n}",
+            Kind.PRODUCT: f"{factor} {own_name or 'W'}{n}",
             Kind.NEIGHBOURS: f"Â {factor}",
             Kind.BIAS: f"{terms[0]} + b{n}",
             Kind.SUM: " + ".join(terms),

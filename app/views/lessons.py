@@ -97,7 +97,7 @@ def _outcome(visitor: Visitor, lesson: Lesson, job: SweepJob) -> None:
         board = blackboard(next(iter(runs.values())))
         named = {matrix.name: matrix for matrix in board}
         matrices.draw([named[name] for name in ("X", "W₁", "X W₁", "Â", "Â X W₁") if name in named])
-    if any(measure.endswith("accuracy") for measure in lesson.measures):
+    if lesson.figure != "convolution" and any(measure.endswith("accuracy") for measure in lesson.measures):
         _beside_accuracy(lesson, experiment)
     with st.container(key="prose-explain"):
         st.markdown(lesson.explanation(experiment, runs))

@@ -29,12 +29,14 @@ class SeededDropout(TorchFunctionMode):
 
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if function is F.dropout:
-            return self._drop(args[0], kwargs["p"]) if kwargs["training"] and kwargs["p"] else args[0]
+            return (
+                self._drop(args[0], kwargs["p"], kwargs["inplace"]) if kwargs["training"] and kwargs["p"] else args[0]
+            )
         if function in PRODUCTS and isinstance(args[0], Constant):
             return args[0].mm(args[1])
         return function(*args, **kwargs or {})
 
-    def _drop(self, h: Any, rate: float) -> Any:
+    def _drop(self, h: Any, rate: float, in_place: bool) -> Any:
         is_input = h is self.field.x
         self._hidden_sites += not is_input
         site, nodes = 0 if is_input else self._hidden_sites, self.field.nodes
@@ -45,7 +47,8 @@ class SeededDropout(TorchFunctionMode):
         if isinstance(h, Dense):
             return Dense(h.values * self.mask(site, rate, nodes, h.values.shape[1]))
         rows = nodes[: len(h)] if len(h) <= len(nodes) else np.arange(len(h))
-        return h * torch.from_numpy(self.mask(site, rate, rows, h.numel() // max(len(h), 1)).reshape(h.shape))
+        mask = torch.from_numpy(self.mask(site, rate, rows, h.numel() // max(len(h), 1)).reshape(h.shape))
+        return h.mul_(mask) if in_place and not is_input else h * mask  # x is shared with other epochs and runs
 
     def mask(self, site: int, rate: float, nodes: np.ndarray, columns: int) -> np.ndarray:
         """nodes × columns: 0 where a value is dropped, and 1 / (1 − rate) where it is kept."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from .kernel import WORTH_SHARING, sparse_times_dense
@@ -40,6 +41,8 @@ class Constant:
 
     @classmethod
     def __torch_function__(cls, function: Any, types: Any, args: tuple[Any, ...], kwargs: Any = None) -> Any:
+        if function is F.dropout and not kwargs["training"]:
+            return args[0]
         return args[0].mm(args[1]) if function in PRODUCTS else NotImplemented
 
 

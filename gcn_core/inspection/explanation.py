@@ -57,7 +57,7 @@ def explain(
     by_node, by_feature, biases = np.zeros(graph.num_nodes), np.zeros(len(run.task.feature_names)), {}
     for call, slope in slopes.items():
         weights = None if call.parameter is None else as_matrix(call.parameter)
-        if call.kind == Kind.PRODUCT and call.operands[0].kind == Kind.INPUT:
+        if call.kind == Kind.PRODUCT and call.operands[0].output is field.x:
             by_node[field.nodes] += (as_matrix(call.output) * slope).sum(axis=1)
             by_feature += (weights * (as_matrix(field.x).T @ slope)).sum(axis=1)  # type: ignore[arg-type]
         elif call.kind == Kind.BIAS:
@@ -81,20 +81,24 @@ def explain(
 
 def _slopes(result: Tensor, calls: list[Call]) -> dict[Call, np.ndarray]:
     """The result's gradient at the output of each call that it depends on."""
-    followed = [call for call in calls if isinstance(call.output, Tensor) and call.output.requires_grad]
-    gradients = torch.autograd.grad(result, [call.output for call in followed], allow_unused=True)
-    return {call: slope.numpy() for call, slope in zip(followed, gradients, strict=True) if slope is not None}
+    edges = {call: call.edge for call in calls if call.edge}
+    gradients = torch.autograd.grad(result, list(edges.values()), allow_unused=True)
+    return {call: slope.numpy() for call, slope in zip(edges, gradients, strict=True) if slope is not None}
 
 
 def _require_exact(found: Explanation, calls: list[Call]) -> None:
-    curved = [call for call in calls if call.kind == Kind.ELEMENTWISE and call.function not in _PIECEWISE_LINEAR]
-    size = 1 + np.abs(found.by_node).sum() + abs(found.bias)
-    if curved or abs(found.by_node.sum() + found.bias - found.logit) > 1e-4 * size:
-        cause = f"{curved[0].function} is curved" if curved else "The model has a step that is not linear"
-        raise InputError(
-            f"{cause}, so a logit does not split exactly into contributions. "
-            "Train with ReLU or no activation to see the breakdown."
-        )
+    for call in calls:
+        if call.kind == Kind.ELEMENTWISE and call.function not in _PIECEWISE_LINEAR:
+            raise InputError(
+                f"{call.function} is curved, so a logit does not split exactly into contributions. "
+                "Train with ReLU or no activation to see the breakdown."
+            )
+    for shares, bias in (found.by_node, found.bias), (found.by_unit, found.output_bias):
+        if shares.size and abs(shares.sum() + bias - found.logit) > 1e-4 * (1 + np.abs(shares).sum() + abs(bias)):
+            raise InputError(
+                "The contributions do not add up to this model's logit, so they are not shown. They follow products "
+                "with a weight, sums over neighbours, added biases and ReLU, all by way of the last layer."
+            )
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,8 @@ from ..fast.adam import BETAS
 from ..fast.threads import repeatable
 from ..runs.evaluation import activations
 from ..runs.replay import Replay
+from .recorder import Kind
+from .trace import trace
 
 
 def probabilities_over(run: Replay, node_id: str, epochs: Iterable[int]) -> Iterator[np.ndarray]:
@@ -72,12 +74,13 @@ def backward_pass(run: Replay, epoch: int | None = None) -> Backward:
     return Backward(loss, at_logits[0], updates)
 
 
-def training_nodes_reached(run: Replay, node_id: str) -> np.ndarray:
-    """The other training nodes whose loss this node's features take part in."""
-    node, config = run.graph.row(node_id), run.config
-    reached = np.arange(run.graph.num_nodes) == node
-    for depth in range(config.layers):
-        passed_on = run.task.adjacency @ reached > 0
-        reached = passed_on | reached if config.residual and 0 < depth < config.layers - 1 else passed_on
-    train = run.graph.split.train
-    return train[reached[train] & (train != node)]
+def training_nodes_reached(run: Replay, node_id: str) -> np.ndarray | None:
+    """The other training nodes whose loss this node's features take part in. None if a step is of no known kind."""
+    node, train, steps = run.graph.row(node_id), run.graph.split.train, trace(run, node_id, 0)
+    reached = {steps.input: np.arange(run.graph.num_nodes) == node}
+    for step in steps.steps:
+        if step.kind == Kind.OTHER:
+            return None
+        read = np.any([reached[operand] for operand in step.operands], axis=0)
+        reached[step] = run.task.adjacency @ read > 0 if step.kind == Kind.NEIGHBOURS else read
+    return train[reached[steps.steps[-1]][train] & (train != node)]

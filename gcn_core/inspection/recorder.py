@@ -13,6 +13,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.autograd.graph import GradientEdge, get_gradient_edge
 
 from ..fast import sparse
 from ..fast.dropout import SeededDropout
@@ -46,6 +47,7 @@ class Call:
     site: int | None = None  # which of the pass's dropouts it is, if it is on
     place: tuple[str, int] = field(default=("", 0))  # a file and a line
     module: str = ""  # the name of the model's part that made the call
+    edge: GradientEdge | None = None  # where autograd has the output, even if a later call changes that in place
 
 
 class Recorder(SeededDropout):
@@ -91,6 +93,8 @@ class Recorder(SeededDropout):
             and (self.field.is_cut or _rows(output) in (None, len(self.field.nodes)))
         ):
             call = Call(Kind.OTHER, name.strip("_"), output, operands, site=self.site)
+            if isinstance(output, Tensor) and output.requires_grad:
+                call.edge = get_gradient_edge(output)
             self._recognise(call, function, args, kwargs)
             self._locate(call, sys._getframe(1))
             self.calls.append(call)

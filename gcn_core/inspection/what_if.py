@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.sparse as sp
-import torch
 
 from ..data.graph import Graph
 from ..errors import InputError
@@ -54,8 +53,7 @@ def what_if(run: Replay, edits: Sequence[Edit], epoch: int | None = None) -> Act
     silenced = [edit.unit for edit in edits if isinstance(edit, Silence)]
     if wrong := [unit for unit in silenced if config.layers == 1 or not 0 <= unit < config.hidden]:
         raise InputError(f"This network has no hidden unit {wrong[0]}.")
-    audible = torch.tensor([float(unit not in silenced) for unit in range(config.hidden)]) if silenced else None
-    return activations(run.learner(epoch).model, replace(run.task, graph=graph).whole_field, audible)
+    return activations(run.learner(epoch).model, replace(run.task, graph=graph).whole_field, silenced)
 
 
 def edited(graph: Graph, edits: Sequence[Edit]) -> Graph:

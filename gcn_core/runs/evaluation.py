@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -60,9 +61,9 @@ class Summary:
 class Taps(TorchFunctionMode):
     """Within a `with`, keeps what a model gives to its last layer, and to log-softmax."""
 
-    def __init__(self, model: GCN, audible: Tensor | None = None) -> None:
-        """`audible` multiplies the hidden layer."""
-        self.model, self.audible = model, audible
+    def __init__(self, model: GCN, silenced: Sequence[int] = ()) -> None:
+        """The `silenced` hidden units are set to zero, for the last layer and for whatever else reads them later."""
+        self.model, self.silenced = model, list(silenced)
         self.hidden: Tensor | None = None
         self._softmax: tuple[Tensor, Tensor] | None = None  # its input and its output
 
@@ -72,11 +73,11 @@ class Taps(TorchFunctionMode):
             output = self.model(x, adj)
         return self._softmax[0] if self._softmax and self._softmax[1] is output else output
 
-    def _hear(self, layer: object, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-        if len(self.model.layers) == 1:
-            return arguments
-        self.hidden = arguments[0] if self.audible is None else arguments[0] * self.audible
-        return self.hidden, *arguments[1:]
+    def _hear(self, layer: object, arguments: tuple[Any, ...]) -> None:
+        if len(self.model.layers) > 1:
+            self.hidden = arguments[0]
+            if self.silenced:
+                arguments[0][:, self.silenced] = 0
 
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         output = function(*args, **kwargs or {})
@@ -86,9 +87,9 @@ class Taps(TorchFunctionMode):
 
 
 @repeatable()
-def activations(model: GCN, field: Field, audible: Tensor | None = None) -> Activations:
+def activations(model: GCN, field: Field, silenced: Sequence[int] = ()) -> Activations:
     """A row for each node that the field was made for, if it is cut; otherwise for every node."""
-    taps = Taps(model.eval(), audible)
+    taps = Taps(model.eval(), silenced)
     with torch.no_grad():
         logits = taps.forward(*field.arguments()).numpy()
     return Activations(logits[:, :0] if taps.hidden is None else taps.hidden.numpy()[: len(logits)], logits)

@@ -17,7 +17,7 @@ from ..data.scaling import Scaling
 from ..fast.fields import Field, constant, cut_adjacency, plain_field
 from ..fast.sparse import Constant, Dense, Sparse
 from ..training import Targets
-from .building import Input, quickest_input
+from .probe import Input, quickest_input
 from .recipe import Recipe
 
 _whole_features: WeakKeyDictionary[Graph, dict[str, Constant]] = WeakKeyDictionary()  # by scaling, for all its runs

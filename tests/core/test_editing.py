@@ -10,9 +10,9 @@ import torch.nn.functional as F
 import gcn_core as gcn
 from app.teaching.narration import Narrator
 from app.teaching.update import closing_lines
-from gcn_core.inspection import backward_pass, probabilities_over
-from gcn_core.inspection.what_if import Isolate, what_if
-from gcn_core.runs.building import quickest_input
+from gcn_core.inspection import backward_pass, probabilities_over, training_nodes_reached
+from gcn_core.inspection.what_if import Isolate, Silence, what_if
+from gcn_core.runs.probe import quickest_input
 from tests.reference import close, dense_adjacency, dense_features, training_loss, with_gradients
 
 
@@ -32,6 +32,11 @@ def neighbours_first(self, input, adj):
 def centred(self, input, adj):
     output = adj @ (input @ self.weight)
     return output - output.mean(dim=0) + self.bias
+
+
+def with_a_hidden_mean(self, input, adj):
+    output = adj @ (input @ self.weight)
+    return output + 0 * output.mean(dim=0)  # as a weight that starts at zero would hide it
 
 
 def doubled_in_place(self, input, adj):
@@ -127,9 +132,79 @@ def test_edited_first_weights_are_the_runs(monkeypatch):
         (gcn.GraphConvolution.forward, {"layers": 4, "residual": True}, "whole graph"),
         (with_own_term, {}, "whole graph"),
         (centred, {}, "whole graph"),
+        (centred, {"layers": 12}, "whole graph"),
+        (with_a_hidden_mean, {}, "whole graph"),
         (neighbours_first, {}, "plain tensors"),
     ],
 )
 def test_a_model_gets_the_quickest_arguments_that_it_can_read(forward, settings, expected, monkeypatch):
     monkeypatch.setattr(gcn.GraphConvolution, "forward", forward)
     assert quickest_input(gcn.Config(**settings)) == expected
+
+
+def plain_output(run):
+    x, adj = (torch.tensor(matrix.toarray()) for matrix in (run.task.features, run.task.adjacency))
+    return run.model()(x, adj).detach()
+
+
+def dropout_first(self, x, adj):
+    x = F.dropout(x, self.dropout, self.training)
+    return F.log_softmax(self.layers[1](F.relu(self.layers[0](x, adj), inplace=True), adj), dim=1)
+
+
+def with_a_bypass(self, x, adj):
+    h = F.relu(self.layers[0](x, adj))
+    return F.log_softmax(self.layers[1](h, adj) + h @ self.layers[1].weight, dim=1)
+
+
+def spread_further(self, x, adj):
+    logits = self.layers[1](F.relu(self.layers[0](x, adj)), adj)
+    return F.log_softmax(adj @ (adj @ logits), dim=1)
+
+
+@pytest.mark.parametrize("forward", [dropout_first, with_a_bypass, spread_further])
+def test_an_edited_network_is_validated_silenced_and_followed_as_it_is(forward, monkeypatch):
+    monkeypatch.setattr(gcn.GCN, "forward", forward)
+    graph = gcn.generate(gcn.Synthetic(nodes=200, degree=3))
+    run, row = gcn.train(graph, gcn.Config(epochs=20)), graph.split.test[0]
+    val, train, node = graph.split.val, graph.split.train, graph.node_ids[row]
+    close(run.scores.val_loss[-1], F.nll_loss(plain_output(run)[val], torch.tensor(graph.labels[val])))
+
+    adjacency, bias = run.task.adjacency.toarray(), np.tile(run.weights()["layers.1.bias"], (graph.num_nodes, 1))
+    silent = what_if(run, [Silence(unit) for unit in range(16)]).logits
+    close(silent, adjacency @ adjacency @ bias if forward is spread_further else bias)
+
+    within_reach = np.linalg.matrix_power(adjacency, 4 if forward is spread_further else 2)[row] > 0
+    assert training_nodes_reached(run, node).tolist() == train[within_reach[train]].tolist()
+
+
+def test_a_logit_is_split_only_where_the_parts_add_up(monkeypatch):
+    monkeypatch.setattr(gcn.GCN, "forward", dropout_first)
+    why = gcn.train(gcn.load("karate")).explain("3")
+    close([why.by_node.sum() + why.bias, why.by_unit.sum() + why.output_bias], [why.logit] * 2)
+
+    def jumping(self, x, adj):
+        first = F.relu(self.layers[0](x, adj))
+        logits = self.layers[2](F.relu(self.layers[1](first, adj)), adj)
+        return F.log_softmax(logits + first @ self.layers[2].weight, dim=1)
+
+    monkeypatch.setattr(gcn.GCN, "forward", jumping)
+    with pytest.raises(gcn.InputError, match="do not add up"):
+        gcn.train(gcn.load("karate"), gcn.Config(layers=3)).explain("3")
+
+
+def test_dropout_in_place_drops_the_same_values(monkeypatch):
+    def forward(self, x, adj):
+        h = F.relu(self.layers[0](x, adj)).clone()
+        F.dropout(h, self.dropout, self.training, inplace=True)
+        return F.log_softmax(self.layers[1](h, adj), dim=1)
+
+    usual = gcn.train(gcn.load("karate"), gcn.Config(epochs=20))
+    monkeypatch.setattr(gcn.GCN, "forward", forward)
+    close(gcn.train(usual.graph, usual.config).scores.train_loss, usual.scores.train_loss)
+
+
+def test_a_network_that_returns_logits_is_refused_with_the_cause(monkeypatch):
+    monkeypatch.setattr(gcn.GCN, "forward", lambda self, x, adj: self.layers[1](self.layers[0](x, adj), adj))
+    with pytest.raises(gcn.InputError, match="must return log-probabilities"):
+        gcn.train(gcn.load("karate"))

@@ -73,8 +73,10 @@ def _at_logits(moment: Moment, node_id: str, backward: Backward) -> None:
             f"{balanced}Descent raises the logits whose gradient is negative."
         )
         return
-    reached = len(training_nodes_reached(moment.run, node_id))
     st.markdown("**This node is not in the training set, so it adds no loss**, and the gradient at its logits is zero.")
+    if (others := training_nodes_reached(moment.run, node_id)) is None:
+        return
+    reached = len(others)
     st.markdown(
         f"It still shapes the weights: its features flow along the edges into the predictions of {reached:,} training "
         f"{'node' if reached == 1 else 'nodes'}, and the gradient flows back the same way."
