@@ -114,6 +114,11 @@ class Narrator:
         }
         return written.get(step.kind, f"{step.function}({', '.join(terms)})")
 
+    def _shares_its_line(self, step: Step) -> bool:
+        at = self.steps.index(step)
+        places = [(other.file, other.line, other.module) for other in self.steps[max(at - 1, 0) : at + 2]]
+        return places.count((step.file, step.line, step.module)) > 1
+
     def lines(self) -> list[Line]:
         lines: list[Line] = []
         for step in self.steps:
@@ -127,6 +132,8 @@ class Narrator:
                 if (found := re.match(r"(\w+) [-+*]?=", code))
                 else "output"
             )
+            if self._shares_its_line(step):
+                code += f"  # {step.function if step.kind in (Kind.ELEMENTWISE, Kind.OTHER) else step.kind}"
             shown = printed(f"{name}[{self.trace.node}]", step.value)
             lines.append(
                 Line(

@@ -208,3 +208,16 @@ def test_a_network_that_returns_logits_is_refused_with_the_cause(monkeypatch):
     monkeypatch.setattr(gcn.GCN, "forward", lambda self, x, adj: self.layers[1](self.layers[0](x, adj), adj))
     with pytest.raises(gcn.InputError, match="must return log-probabilities"):
         gcn.train(gcn.load("karate"))
+
+
+def test_steps_that_share_a_line_are_told_apart(monkeypatch):
+    monkeypatch.setattr(gcn.GraphConvolution, "forward", two_hops)
+    run = gcn.train(gcn.load("toy"))
+    lines = Narrator(run, run.trace("C")).lines()
+    assert [line.code.partition("  # ")[2] for line in lines[1:6]] == [
+        "product",
+        "neighbours",
+        "neighbours",
+        "bias",
+        "",
+    ]

@@ -74,6 +74,7 @@ def test_tsne_is_as_good_as_scikit_learns_and_repeatable(layer):
     assert np.array_equal(positions, gcn.tsne(values(200)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stride", [4, 6, 25, 200])
 def test_a_map_that_followed_the_run_ends_as_a_proper_tsne_however_many_frames_were_dropped(layer, stride):
     (values, their_kl), series = layer, MapSeries()

@@ -92,7 +92,9 @@ LAYOUTS = {
     "a list with colons": lambda: (
         BY_NUMBER | {"g.txt": "".join(f"{n}: {' '.join(map(str, NETWORK[n]))}\n" for n in NETWORK)}
     ),
-    "a list padded by Excel": lambda: BY_NAME | {"g.csv": bare([[n, *NAMED[n]] for n in NAMED])},
+    "a list padded by Excel": lambda: (
+        BY_NAME | {"g.csv": bare([[n, *NAMED[n], *[""] * (N - len(NAMED[n]))] for n in NAMED])}
+    ),
     "a list in one cell": lambda: (
         BY_NAME | {"g.csv": csv({"node": NAMES, "neighbors": [list(NAMED[n]) for n in NAMES]})}
     ),
