@@ -59,7 +59,7 @@ def explain(
         weights = None if call.parameter is None else as_matrix(call.parameter)
         if call.kind == Kind.PRODUCT and call.operands[0].output is field.x:
             by_node[field.nodes] += (as_matrix(call.output) * slope).sum(axis=1)
-            by_feature += (weights * (as_matrix(field.x).T @ slope)).sum(axis=1)  # type: ignore[arg-type]
+            by_feature += (weights * (as_matrix(field.x).T @ slope)).sum(axis=1)
         elif call.kind == Kind.BIAS:
             biases[call] = float(weights @ slope.sum(axis=0))
     last = [call for call in slopes if call.module == f"layers.{len(model.layers) - 1}"]

@@ -168,7 +168,7 @@ def test_an_edited_network_is_validated_silenced_and_followed_as_it_is(forward, 
     graph = gcn.generate(gcn.Synthetic(nodes=200, degree=3))
     run, row = gcn.train(graph, gcn.Config(epochs=20)), graph.split.test[0]
     val, train, node = graph.split.val, graph.split.train, graph.node_ids[row]
-    close(run.scores.val_loss[-1], F.nll_loss(plain_output(run)[val], torch.tensor(graph.labels[val])))
+    close(run.scores.val_loss[-1], F.nll_loss(plain_output(run)[val.tolist()], torch.tensor(graph.labels[val])))
 
     adjacency, bias = run.task.adjacency.toarray(), np.tile(run.weights()["layers.1.bias"], (graph.num_nodes, 1))
     silent = what_if(run, [Silence(unit) for unit in range(16)]).logits
