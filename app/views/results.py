@@ -49,7 +49,8 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
         true, guess = event["cell"]
         names = [short(graph.class_names[c]) for c in (true, guess)]
         chosen = nodes[(graph.labels[nodes] == true) & (activations.predictions[nodes] == guess)]
-        visitor.highlight = Highlight(chosen, f"of {names[0]} predicted as {names[1]}") if len(chosen) else None
+        title = f"of {names[0]} predicted as {names[1]} at epoch {moment.epoch}, in the {PARTS[part].lower()} set"
+        visitor.highlight = Highlight(chosen, title) if len(chosen) else None
 
     left, right = st.columns(2, gap="medium")
     with left:

@@ -85,16 +85,11 @@ class Pool:
         return 0.08 if self.active <= 2 else 0.3 if self.active <= 6 else 1.5
 
     def _choose(self) -> Job | None:
-        busy = [jobs for owner in self._owners if (jobs := [job for job in owner.jobs() if job.busy])]
+        busy = [waits for owner in self._owners if (waits := _busy_jobs(owner))]
         self.active = len(busy)
         if self._pages and self.crowded and monotonic() - self._last_turn < 0.25:
             return None
-        ready = [
-            (job.served + wait, job)
-            for jobs in busy
-            for job in jobs
-            if (job.parallel or not job.running) and (wait := job.longest_wait()) is not None
-        ]
+        ready = [(job.served + wait, job) for waits in busy for job, wait in waits if wait is not None]
         return min(ready, key=lambda pair: pair[0])[1] if ready else None
 
     def _keep_working(self) -> None:
@@ -107,17 +102,33 @@ class Pool:
                 self._changed.wait(0.02 if self.active else 1.0)  # paced jobs fall due with the clock
             job.running += 1
             job.served = self._last_turn = monotonic()
-        try:
+        with _errors_kept_by(job):
             job.work()
-        except InputError as error:
-            job.error = str(error)
-        except Exception:
-            logging.getLogger(__name__).exception("A background job failed")
-            job.error = "That could not be worked out. The server's log has the details; Reset starts afresh."
         with self._changed:
             job.running -= 1
             job.served = monotonic()
             self._changed.notify_all()
+
+
+def _busy_jobs(owner: Owner) -> list[tuple[Job, float | None]]:
+    """Each with its longest wait. A job that fails to answer has failed, and no other with it."""
+    found = []
+    for job in owner.jobs():
+        with _errors_kept_by(job):
+            if job.busy:
+                found.append((job, job.longest_wait() if job.parallel or not job.running else None))
+    return found
+
+
+@contextmanager
+def _errors_kept_by(job: Job) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        job.error = str(error)
+    except Exception:
+        logging.getLogger(__name__).exception("A background job failed")
+        job.error = "That could not be worked out. The server's log has the details; Reset starts afresh."
 
 
 POOL = Pool(max(2, CORES))

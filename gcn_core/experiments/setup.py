@@ -41,7 +41,13 @@ def declared(name: str) -> Setting:
 
 
 def parse_values(name: str, text: str) -> list[Any]:
-    """A list as a person types it: "4, 8, 16"."""
+    """A list as a person types it: "4, 8, 16", or with decimal commas, "0,001; 0,01"."""
+    if ";" in text and declared(name).kind is float:
+        text = ";".join(re.sub(r"^\s*(\d+),(\d+)\s*$", r"\1.\2", item) for item in text.split(";"))
+    if doubtful := re.search(r"\d+,0\d+", text):
+        raise InputError(
+            f"{doubtful[0]} could be one value or two. Write decimals with a point, and no thousands separator."
+        )
     return [declared(name).parse(word) for word in re.findall(r"[^\s,;]+", text)]
 
 

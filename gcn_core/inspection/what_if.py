@@ -57,9 +57,13 @@ def what_if(run: Replay, edits: Sequence[Edit], epoch: int | None = None) -> Act
 
 
 def edited(graph: Graph, edits: Sequence[Edit]) -> Graph:
+    """An edit that changes nothing is refused, as its result would seem to say that the thing does not matter."""
     usual_weight = graph.median_weight
-    for edit in edits:
-        graph = graph if isinstance(edit, Silence) else _edited(graph, edit, usual_weight)
+    for index, edit in enumerate(edits):
+        if not isinstance(edit, Silence):
+            graph = _edited(graph, edit, usual_weight)
+        elif edit in edits[:index]:
+            raise InputError(f"Unit {edit.unit} is already silenced.")
     return graph
 
 
@@ -69,17 +73,24 @@ def _edited(graph: Graph, edit: SetEdge | Isolate | SetFeature, usual_weight: fl
             raise InputError(f"feature must be from 0 to {graph.num_features - 1}, not {edit.feature}.")
         if not abs(edit.value) < 1e30 or (edit.value < 0 and graph.scalings["sum"].by_row[edit.feature]):
             raise InputError(f"{graph.feature_names[edit.feature]} cannot be {edit.value}: it is out of range.")
+        if graph.features[graph.row(edit.node), edit.feature] == graph.features.dtype.type(edit.value):
+            raise InputError(f"{graph.feature_names[edit.feature]} of {edit.node} is already {edit.value:g}.")
         return replace(
             graph, features=_with_entries(graph.features, [graph.row(edit.node)], [edit.feature], edit.value)
         )
     if isinstance(edit, Isolate):
         node = graph.row(edit.node)
         others, weight = graph.neighbours(node).tolist(), 0.0
+        if not others:
+            raise InputError(f"{edit.node} has no edges to cut.")
     else:
         node, others = graph.row(edit.source), [graph.row(edit.target)]
         weight = usual_weight if edit.weight is None else edit.weight
         if others == [node] or not 0 <= weight < 1e30:
             raise InputError("An edge joins two different nodes, and its weight is 0 or more.")
+        if graph.adjacency[node, others[0]] == graph.adjacency.dtype.type(weight):
+            state = "already joined" if weight else "not joined, so there is no edge to cut"
+            raise InputError(f"{edit.source} and {edit.target} are {state}.")
     own = [node] * len(others)
     return replace(graph, adjacency=_with_entries(graph.adjacency, own + others, others + own, weight))
 

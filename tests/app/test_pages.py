@@ -10,7 +10,9 @@ from streamlit.testing.v1 import AppTest
 
 import gcn_core as gcn
 from app.visitor import Visitor
-from gcn_core.experiments.setup import Setup
+from app.work.jobs import SweepJob
+from gcn_core.experiments import Setup, Sweep
+from gcn_core.inspection.what_if import Isolate, what_if
 from gcn_core.trainer import Trainer
 from tests.app.waiting import finish
 
@@ -132,3 +134,40 @@ def test_a_bad_link_is_reported_and_its_good_values_are_kept():
     test.run()
     assert test.session_state["visitor"].setup == Setup("karate").changed({"seed": 5})
     assert all(words in test.error[0].value for words in ("hidden must be", "nobody", "epoch must be"))
+
+
+def visitor_with(run, **choices):
+    visitor = Visitor()
+    visitor.start(Setup("cora"), run)
+    visitor.choices |= choices
+    return visitor
+
+
+def test_the_headline_is_of_the_pass_that_the_view_shows(cora_run):
+    def headline(**choices):
+        visitor = visitor_with(cora_run, training=True, **choices)
+        visitor.node, visitor.edits = "334153", [Isolate("334153")]
+        return next(html.proto.body for html in opened("inspect", visitor).get("html") if "true:" in html.proto.body)
+
+    def said(probabilities):
+        return f"<b>{cora_run.graph.class_names[probabilities.argmax()]} {probabilities.max():.0%}"
+
+    row = cora_run.graph.row("334153")
+    assert f"in training pass 200: {said(cora_run.trace('334153', training=True).probabilities)}" in headline()
+    assert f"predicted at epoch 200: {said(cora_run.trace('334153').probabilities)}" in headline(tab="Why this class")
+    isolated = what_if(cora_run, [Isolate("334153")]).probabilities[row]
+    assert f"with your edits: {said(isolated)}" in headline(tab="What if")
+
+
+def test_a_sweep_says_when_it_failed_and_which_settings_it_had():
+    visitor = Visitor()
+    visitor.change({"graph": "toy", "lr": 0.05})
+    visitor.assign("sweep", job := SweepJob(Sweep.grid(visitor.setup, {"hidden": [16, 2]}, 1), "Toy"))
+    finish(visitor)
+    visitor.change({"lr": 0.2})
+    visitor.choices["compare"] = "Sweep a setting"
+    test = opened("compare", visitor)
+    assert "which had learning rate 0" in test.info[0].value and "05" in test.info[0].value
+    assert sorted(test.dataframe[0].value["hidden"]) == [2, 16]
+    job.error, job.sweep.cancelled = "Too large.", True
+    assert any(caption.value.startswith("Failed after") for caption in test.run().caption)

@@ -11,7 +11,7 @@ import pytest
 import gcn_core as gcn
 from app import door, link
 from app.visitor import MAX_KEPT, Visitor
-from app.work.jobs import SweepJob
+from app.work.jobs import Collector, SweepJob
 from app.work.pool import POOL
 from gcn_core.experiments.sweep import Sweep
 from tests.app.waiting import finish, wait_until
@@ -160,3 +160,14 @@ def test_a_job_that_fails_says_so_and_does_not_spin(monkeypatch):
     assert job.error and job.sweep.done
     with pytest.raises(gcn.InputError, match="could not be worked out"):
         visitor.ask("sum", 1, None)
+
+
+def test_a_job_that_fails_while_it_is_being_chosen_stops_no_other():
+    class Broken(Collector):
+        def longest_wait(self):
+            raise RuntimeError("broken")
+
+    unlucky, other = visitor_on(), visitor_on(epochs=20)
+    unlucky.assign("answer", job := Broken(None, iter([1])))
+    wait_until(lambda: job.error)
+    assert trained(other).epochs == 20

@@ -51,6 +51,35 @@ def test_the_inspector_writes_out_a_cell_explains_edits_and_walks(visit, cora, c
     expect(tab.page.get_by_text("has no node with the id 'nobody'")).to_be_visible()
 
 
+def test_an_edit_applies_to_what_is_on_screen_however_often_and_wherever_it_is_made(visit, cora):
+    def apply():
+        tab.settle()
+        tab.press("Apply")
+        tab.settle()
+
+    tab = visit("inspect?epoch=200&node=31336")
+    expect(tab.page.get_by_text("predicted at epoch 200")).to_be_visible()
+    edits, word = tab.page.locator("ol.gcn-line li"), cora.feature_names[cora.features[0].indices[2]]
+    tab.press("What if")
+    tab.press("Change a feature")
+    tab.choose("Feature", word)
+    apply()
+    apply()
+    expect(tab.page.get_by_text(f"{word} of 31336 is already 0")).to_be_visible()
+    tab.type("Node id", "35")
+    expect(tab.page.get_by_text("35 (row 163)")).to_be_visible()
+    apply()
+    tab.press("Cut an edge")
+    tab.settle()
+    tab.type("Node id", "31336")
+    expect(tab.page.get_by_text("31336 (row 0)")).to_be_visible()
+    apply()
+    apply()
+    own_word = cora.feature_names[cora.features[163].indices[0]]
+    cuts = [f"Cut the edge between 31336 and {cora.node_ids[row]}" for row in cora.neighbours(0)[:2]]
+    expect(edits).to_have_text([f"Set {word} of 31336 to 0", f"Set {own_word} of 35 to 0", *cuts])
+
+
 def test_the_code_is_worked_by_keyboard_prints_a_row_and_keeps_its_sum_above_the_fold(visit, cora_run):
     tab, trace = visit("inspect?epoch=200&node=35"), cora_run.trace("31336")
     expect(tab.page.get_by_text("predicted at epoch 200")).to_be_visible()

@@ -64,6 +64,8 @@ def test_the_decay_eases_with_the_labels_unless_it_is_given():
 @given(graphs(), st.sampled_from([1e-20, 0.001, 7, 1e20]), st.sampled_from(["symmetric", "row", "none"]))
 def test_the_unit_of_edge_weights_does_not_matter_even_to_an_added_edge(graph, unit, normalisation):
     config, added = gcn.Config(epochs=2, normalisation=normalisation), [SetEdge("0", "3")]
+    if graph.adjacency[0, 3]:
+        added.insert(0, SetEdge("0", "3", 0))
     plain, rescaled = (gcn.train(replace(graph, adjacency=graph.adjacency * factor), config) for factor in (1, unit))
     close(rescaled.activations().logits, plain.activations().logits, 1e-4)
     close(what_if(rescaled, added).logits, what_if(plain, added).logits, 1e-4)

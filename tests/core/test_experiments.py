@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import gcn_core as gcn
 from gcn_core.data.splits import draw_split
 from gcn_core.data.statistics import statistics
+from gcn_core.experiments import parse_values
 from gcn_core.experiments import sweep as sweep_module
 from gcn_core.experiments import trial as trial_module
 from gcn_core.experiments.setup import SETTINGS, Setup
@@ -123,3 +124,22 @@ def test_a_diverging_trial_ends_where_the_run_alone_does(cora):
     config = gcn.Config(layers=14, normalisation="none", lr=30)
     (row,), alone = gcn.sweep(cora, config, seeds=1, lr=[30]).runs.itertuples(), gcn.train(cora, config)
     assert (row.diverged, row.last_epoch, row.test_accuracy) == (True, alone.epochs, alone.test_accuracy)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "values"),
+    [
+        ("lr", "0,001; 0,01", [0.001, 0.01]),
+        ("dropout", "0;0,5;0.7", [0, 0.5, 0.7]),
+        ("dropout", "0,0.1,0.3", [0, 0.1, 0.3]),
+        ("hidden", "4,8; 16", [4, 8, 16]),
+    ],
+)
+def test_values_are_read_as_people_type_them(name, text, values):
+    assert parse_values(name, text) == values
+
+
+@pytest.mark.parametrize(("name", "text"), [("weight_decay", "0,001, 0,01"), ("epochs", "100, 1,000")])
+def test_a_comma_inside_a_number_is_not_taken_for_a_separator(name, text):
+    with pytest.raises(gcn.InputError, match="could be one value or two"):
+        parse_values(name, text)

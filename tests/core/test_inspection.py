@@ -126,13 +126,13 @@ def test_stacked_edits_equal_a_full_pass_on_the_edited_graph_and_change_nothing(
         if kind == 0 and a != b:
             adjacency[a, b] = adjacency[b, a] = weight = float(adjacency[a, b] == 0)
             edits.append(SetEdge(ids[a], ids[b], weight))
-        elif kind == 1:
+        elif kind == 1 and adjacency[a].any():
             adjacency[a], adjacency[:, a] = 0, 0
             edits.append(Isolate(ids[a]))
-        elif kind == 2:
+        elif kind == 2 and counts[a, b] != a:
             counts[a, b] = a
             edits.append(SetFeature(ids[a], b, a))
-        elif a < config.hidden:
+        elif kind == 3 and a < config.hidden and Silence(a) not in edits:
             weights[f"layers.{config.layers - 1}.weight"][a] = 0
             edits.append(Silence(a))
     close(what_if(run, edits).logits, dense_pass(graph, config, weights, adjacency=adjacency, counts=counts)[0])
@@ -192,3 +192,20 @@ def test_a_hub_of_ten_thousand_is_cut_down_and_what_is_left_out_is_counted():
     assert len(around.nodes) < 50
     assert (np.bincount(around.hops, minlength=3)[1:] + around.omitted).tolist() == [10_000, 100]
     close(around.weights[1], (10_001 * 2) ** -0.5)
+
+
+@pytest.mark.parametrize(
+    ("edits", "message"),
+    [
+        ([SetEdge("A", "F", 0)], "A and F are not joined"),
+        ([SetEdge("A", "C")], "A and C are already joined"),
+        ([Isolate("C"), Isolate("A")], "A has no edges to cut"),
+        ([SetFeature("A", 0, 0.1), SetFeature("A", 0, 0.1)], "gene of A is already 0.1"),
+        ([Silence(1), Isolate("C"), Silence(1)], "Unit 1 is already silenced"),
+    ],
+)
+def test_an_edit_that_changes_nothing_is_refused(edits, message):
+    run = gcn.train(gcn.load("toy"))
+    what_if(run, edits[:-1])
+    with pytest.raises(gcn.InputError, match=message):
+        what_if(run, edits)

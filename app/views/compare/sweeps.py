@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import streamlit as st
 
 from gcn_core.experiments import SETTINGS, Sweep, parse_values
@@ -40,10 +42,25 @@ def show(visitor: Visitor) -> None:
             "Every other setting is taken from the sidebar. Each value is trained with each seed, to show what is luck."
         )
         return
-    sweep = job.sweep
+    sweep, fixed = job.sweep, _fixed_settings(job.sweep)
+    now = visitor.setup.values()
+    if differing := [name for name in fixed if fixed[name] != now.get(name)]:
+        st.info(plain(f"The settings have changed since this sweep, which had {_in_words(fixed, differing)}."))
     live(lambda: _results(job), lambda: job.busy, 0.4)
     if sweep.completed and not job.busy:
-        downloads.button("Every run as CSV", "sweep.csv", lambda: to_csv(sweep.runs), "A row for each value and seed.")
+        help = "A row for each value and seed, with every other setting."
+        downloads.button("Every run as CSV", "sweep.csv", lambda: to_csv(sweep.runs.assign(**fixed)), help)
+
+
+def _fixed_settings(sweep: Sweep) -> dict[str, Any]:
+    """Those that all of its runs share."""
+    first, *others = (trial.setup.values() for _, trial in sweep.first_seed)
+    shared = [name for name in first if all(other.get(name) == first[name] for other in others)]
+    return {name: first[name] for name in shared if name not in ("seed", *sweep.varied)}
+
+
+def _in_words(values: dict[str, Any], names: list[str]) -> str:
+    return ", ".join(f"{SETTINGS[name].label.lower()} {value_in_words(values[name])}" for name in names)
 
 
 def _form(visitor: Visitor) -> None:
@@ -107,12 +124,13 @@ def _results(job: SweepJob) -> None:
     with st.container():
         progress(job)
         if sweep.done:
-            ended = (
-                f"Cancelled after {sweep.completed} of {len(sweep.trials)}" if sweep.cancelled else str(sweep.completed)
-            )
-            st.caption(
-                f"{ended} runs on {plain(job.title)}. Points are means at the last epoch, ± one standard deviation."
-            )
+            ended = f"{sweep.completed} runs"
+            if sweep.cancelled:
+                ended = f"{'Failed' if job.error else 'Cancelled'} after {sweep.completed} of {len(sweep.trials)} runs"
+            fixed = _fixed_settings(sweep)
+            unusual = [name for name in fixed if name != "graph" and fixed[name] != SETTINGS[name].default]
+            what = f"{job.title}, with {_in_words(fixed, unusual)}" if unusual else job.title
+            st.caption(f"{ended} on {plain(what)}. Points are means at the last epoch, ± one standard deviation.")
     figure = summary_figure(
         sweep,
         ("val_accuracy", "test_accuracy"),
@@ -125,11 +143,10 @@ def _results(job: SweepJob) -> None:
     chart("sweep", figure, "Mean accuracy and its spread for each value")
     if (table := sweep.summary).empty:
         return
-    ranking = (
-        table[[*sweep.varied, "runs"]]
-        .map(value_in_words)
-        .rename(columns={name: SETTINGS[name].label for name in sweep.varied})
-    )
+    ranking = table[[*sweep.varied, "runs"]].copy()
+    numbers = [name for name in sweep.varied if table[name].dtype.kind in "if"]  # stay numbers, to sort as such
+    for name in set(sweep.varied) - set(numbers):
+        ranking[name] = table[name].map(value_in_words)
     for column, title in (("val_accuracy", "validation"), ("test_accuracy", "test"), ("macro_f1", "test macro-F1")):
         ranking[title] = [
             f"{mean:.1%} ± {100 * spread:.1f}".replace(" ± nan", "").replace("nan%", "–")
@@ -147,4 +164,6 @@ def _results(job: SweepJob) -> None:
     best = table.iloc[0]
     if sweep.done and best["test_accuracy"] <= best["majority_accuracy"] < 1:
         st.warning("The first row does no better than always guessing the commonest class. Go by macro-F1 instead.")
-    st.dataframe(ranking, hide_index=True)
+    columns: dict[str, Any] = {name: SETTINGS[name].label for name in sweep.varied}
+    columns |= {name: st.column_config.NumberColumn(columns[name], format="%g", alignment="left") for name in numbers}
+    st.dataframe(ranking, hide_index=True, column_config=columns | {"runs": st.column_config.Column(alignment="left")})

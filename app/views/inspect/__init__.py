@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from gcn_core import InputError
-from gcn_core.inspection import Trace, neighbourhood, suggest
+from gcn_core import Graph, InputError
+from gcn_core.inspection import neighbourhood, suggest
 from gcn_core.runs import Activations, Task
 
 from ...chart import chart
@@ -67,8 +67,6 @@ def show() -> None:
         else:
             training = choice(st.toggle, "Training pass", "training", False, help=help, disabled=moment.epoch == 0)
     trace = run.trace(node_id, moment.epoch, training=training and moment.epoch > 0)
-    with verdict:
-        _verdict(moment, trace)
 
     left, right = st.columns([5, 8], gap="small")
     with st.container(key="views"):
@@ -91,6 +89,13 @@ def show() -> None:
             learning.show(visitor, moment, node_id)
         elif chosen == "Matrices":
             matrices.show(moment, trace.training)
+    with verdict:  # of the pass that the chosen view shows
+        if chosen == "What if" and visitor.edits:
+            _verdict(run.graph, trace.node, "with your edits", activations.probabilities[trace.node])
+        elif trace.training and chosen in ("Step by step", "Guided walk", "Matrices"):
+            _verdict(run.graph, trace.node, f"in training pass {moment.epoch}", trace.probabilities)
+        else:
+            _verdict(run.graph, trace.node, f"predicted at epoch {moment.epoch}", activations.probabilities[trace.node])
     with left:
         _neighbourhood(visitor, task, activations, trace.node, hops, contributions)
 
@@ -139,22 +144,16 @@ def _finder(visitor: Visitor, moment: Moment, node_id: str, moving: bool) -> Non
             transport.train_button(visitor)
 
 
-def _verdict(moment: Moment, trace: Trace) -> None:
-    graph = moment.run.graph
-    label, part = graph.labels[trace.node], ("training", "validation", "test", "")[graph.set_of[trace.node]]
-    node, true, guess = (
-        html.escape(short(text, 40))
-        for text in (
-            graph.node_ids[trace.node],
-            [*graph.class_names, "unlabelled"][label],
-            graph.class_names[trace.prediction],
-        )
-    )
-    mark = "" if label < 0 else " ✓" if label == trace.prediction else " ✗"
+def _verdict(graph: Graph, row: int, when: str, probabilities: np.ndarray) -> None:
+    label, prediction = graph.labels[row], int(probabilities.argmax())
+    part = ("training", "validation", "test", "")[graph.set_of[row]]
+    names = graph.node_ids[row], [*graph.class_names, "unlabelled"][label], graph.class_names[prediction]
+    node, true, guess = (html.escape(short(name, 40)) for name in names)
+    mark = "" if label < 0 else " ✓" if label == prediction else " ✗"
     st.html(
         f'<p class="gcn-line gcn-verdict">'
-        f"{(part + ' node').strip().capitalize()} <b>{node}</b> (row {trace.node}) · true: <b>{true}</b> · "
-        f"predicted at epoch {moment.epoch}: <b>{guess} {trace.probabilities[trace.prediction]:.0%}{mark}</b></p>"
+        f"{(part + ' node').strip().capitalize()} <b>{node}</b> (row {row}) · true: <b>{true}</b> · "
+        f"{when}: <b>{guess} {probabilities[prediction]:.0%}{mark}</b></p>"
     )
 
 

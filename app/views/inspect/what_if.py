@@ -15,7 +15,6 @@ from gcn_core.runs import Activations, Task
 from ...chart import chart
 from ...exports import node_table
 from ...figures.bars import before_after_figure
-from ...text import short
 from ...visitor import Visitor
 from ...widgets import guarded, segments
 from ...work.playback import Moment
@@ -73,21 +72,23 @@ def _editor(visitor: Visitor, moment: Moment, graph: Graph, node_id: str) -> Non
     obstacle = obstacles.get(
         kind, obstacles["Add an edge"] or (not graph.degrees[node] and "This node has no edges left.")
     )
-    state = st.session_state
+    # A list's key changes with what it offers, so that a choice from one node's list is never applied to another's.
+    state, cut_key = st.session_state, f"cut-{hash((node_id, graph.node_ids, graph.neighbours(node).tobytes()))}"
+    feature_key = f"feature-{hash((node_id, graph.feature_names))}"
 
     def apply() -> None:
         edit: Edit = Isolate(node_id)
         if kind == "Cut an edge":
-            edit = SetEdge(node_id, state["cut"], 0.0)
+            edit = SetEdge(node_id, state[cut_key], 0.0)
         elif kind == "Add an edge":
             edit = SetEdge(node_id, state["joined"].strip())
             if graph.row(edit.target) in graph.neighbours(node):
                 raise InputError("Those two nodes are already joined.")
         elif kind == "Change a feature":
-            edit = SetFeature(node_id, state["feature"], state["feature-value"])
+            edit = SetFeature(node_id, state[feature_key], state["feature-value"])
         elif kind == "Silence a unit":
             edit = Silence(state["silenced"])
-        edited(graph, [edit])  # refuses a bad edit before it joins the stack
+        edited(moment.run.graph, [*visitor.edits, edit])  # refuses a bad edit before it joins the stack
         visitor.edits.append(edit)
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
@@ -98,30 +99,28 @@ def _editor(visitor: Visitor, moment: Moment, graph: Graph, node_id: str) -> Non
             st.selectbox(
                 "To the neighbour",
                 ids,
-                key="cut",
+                key=cut_key,
                 accept_new_options=True,
                 help="Degrees are normalised again.",
             )
         elif kind == "Add an edge":
             st.text_input("To the node with id", key="joined", help="Degrees are normalised again.")
         elif kind == "Change a feature":
-            values = graph.features[node].toarray()[0]
-            order = np.argsort(values == 0, kind="stable")[:MAX_OFFERED].tolist()
-            names = {f: f"{short(graph.feature_names[f], 40)} (now {values[f]:g})" for f in order}
-            st.selectbox(
+            values = moment.run.graph.features[node].toarray()[0]  # unedited, so that the list keeps its order
+            feature = st.selectbox(
                 "Feature",
-                order,
-                format_func=names.__getitem__,
-                key="feature",
+                np.argsort(values == 0, kind="stable")[:MAX_OFFERED].tolist(),
+                format_func=graph.feature_names.__getitem__,
+                key=feature_key,
                 help="Those that the node has come first.",
             )
             st.number_input(
-                "New value",
+                f"From {graph.features[node, feature]:g} to",
                 value=0.0,
                 step=1.0,
                 format="%g",
                 key="feature-value",
-                width=110,
+                width=130,
                 help="Before scaling.",
             )
         elif kind == "Silence a unit":
