@@ -10,12 +10,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Browser, Locator, Page, sync_playwright
+from playwright.sync_api import Browser, Error, Locator, Page, sync_playwright
 
 ROOT = Path(__file__).resolve().parent.parent
 STREAMLIT = (
@@ -131,10 +131,13 @@ class Tab:
 
     def choose(self, label: str, option: str) -> None:
         box, options = self.page.get_by_role("combobox", name=label), self.page.locator("[role=listbox]:not(.gcn-code)")
-        box.scroll_into_view_if_needed()
-        self.page.wait_for_timeout(100)  # a scroll closes an open list
-        box.click()
-        options.get_by_role("option", name=option).first.click()
+        wanted = options.get_by_role("option", name=option).first
+        for _ in range(30):  # a scroll closes an open list, and a panel that is still unfolding scrolls
+            box.click()
+            with suppress(Error):
+                wanted.click(timeout=2000)
+                return
+        wanted.click()
 
     def type(self, label: str, text: object) -> None:
         box = self.page.locator(f'input[aria-label="{label}"]').first
