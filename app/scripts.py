@@ -14,7 +14,7 @@ import scipy.sparse as sp
 
 import gcn_core as gcn
 from gcn_core.experiments import Setup
-from gcn_core.runs import MODEL_SETTINGS, Recipe
+from gcn_core.runs import MODEL_SETTINGS, SUFFIX, Recipe
 
 HOW_TO_RUN = """# In a checkout of GCN Explorer: python run.py reproduce.py
 # Or anywhere after `pip install .` there: python reproduce.py
@@ -76,9 +76,7 @@ def _call(function: str, *arguments: str, **options: object) -> str:
 def load_expression(*names: str, **options: object) -> str:
     """Python that reads a user's graph from files in the working folder."""
     return (
-        _call("load_run", *names) + ".graph"
-        if names[0].lower().endswith(".gcnrun")
-        else _call("load", *names, **options)
+        _call("load_run", *names) + ".graph" if names[0].lower().endswith(SUFFIX) else _call("load", *names, **options)
     )
 
 

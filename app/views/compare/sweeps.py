@@ -46,7 +46,7 @@ def show(visitor: Visitor) -> None:
     now = visitor.setup.values()
     if differing := [name for name in fixed if fixed[name] != now.get(name)]:
         st.info(plain(f"The settings have changed since this sweep, which had {_in_words(fixed, differing)}."))
-    live(lambda: _results(job), lambda: job.busy, 0.4)
+    live(lambda: _results(job, fixed), lambda: job.busy, 0.4)
     if sweep.completed and not job.busy:
         help = "A row for each value and seed, with every other setting."
         downloads.button("Every run as CSV", "sweep.csv", lambda: to_csv(sweep.runs.assign(**fixed)), help)
@@ -119,7 +119,7 @@ def progress(job: SweepJob) -> None:
         st.progress(sweep.completed / len(sweep.trials), f"{sweep.completed} of {len(sweep.trials)} runs{waiting}")
 
 
-def _results(job: SweepJob) -> None:
+def _results(job: SweepJob, fixed: dict[str, Any]) -> None:
     sweep, (across, *series) = job.sweep, job.sweep.varied
     with st.container():
         progress(job)
@@ -127,7 +127,6 @@ def _results(job: SweepJob) -> None:
             ended = f"{sweep.completed} runs"
             if sweep.cancelled:
                 ended = f"{'Failed' if job.error else 'Cancelled'} after {sweep.completed} of {len(sweep.trials)} runs"
-            fixed = _fixed_settings(sweep)
             unusual = [name for name in fixed if name != "graph" and fixed[name] != SETTINGS[name].default]
             what = f"{job.title}, with {_in_words(fixed, unusual)}" if unusual else job.title
             st.caption(f"{ended} on {plain(what)}. Points are means at the last epoch, ± one standard deviation.")

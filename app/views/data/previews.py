@@ -9,7 +9,7 @@ from typing import Any
 
 import streamlit as st
 
-from gcn_core.data import FileSurvey, Survey
+from gcn_core.data import EDGE_ROLES, NODE_ROLES, FileSurvey, Survey
 
 from ...text import plain, short, shortened
 from ...upload import Upload
@@ -112,7 +112,7 @@ def _table(file: FileSurvey, uses: Mapping[str, str]) -> str:
         use = uses.get(column, "")
         kind = (
             "role"
-            if f"{use}_column" in Survey().roles
+            if f"{use}_column" in (*NODE_ROLES, *EDGE_ROLES)
             else "unused"
             if use.startswith(("left out", "not ", "cannot"))
             else ""
