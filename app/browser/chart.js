@@ -173,6 +173,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   schedule(view)
   if (options.update) return
   return () => {
+    if (parentElement.isConnected) return // Streamlit also cleans up after a call that newer data overtook
     if (shared.views.get(options.name) === view) shared.views.delete(options.name)
     view.plot.remove()
     setTimeout(discard, 1000, view) // not while the next page is being drawn

@@ -127,3 +127,19 @@ def test_a_reload_brings_the_experiment_back_and_another_tab_sees_none_of_it(vis
     expect(tab.page.locator(".gcn-scores")).to_have_text(scores, use_inner_text=True)
     other.go("Compare")
     expect(other.page.get_by_text("No finished runs yet")).to_be_visible()
+
+
+def test_a_chart_whose_first_figure_is_overtaken_while_its_script_loads_still_draws(visit):
+    held_back = """const Original = Blob
+        window.loading = new Promise(resolve => { window.finishLoading = resolve })
+        window.Blob = class extends Original {
+            constructor(parts, options) {
+                super(String(parts?.[0]).includes('gcn_chart') ? ['await window.loading\\n', ...parts] : parts, options)
+            }
+        }"""
+    tab = visit("?graph=karate", held_back)
+    tab.press("Step")
+    expect(tab.page.get_by_text("Scores at epoch 1")).to_be_visible()
+    tab.page.wait_for_timeout(1500)  # a later figure would hide the fault
+    tab.page.evaluate("finishLoading()")
+    tab.wait_for_maps(1)
