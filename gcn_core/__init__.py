@@ -4,6 +4,8 @@ Read `adjacency`, `layers`, `model` and `training`, in that order. `config`, `tr
 The folders can be skipped.
 """
 
+import os
+import sys
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -20,7 +22,9 @@ if TYPE_CHECKING:
     from .errors import InputError as InputError
     from .experiments.baselines import label_propagation as label_propagation
     from .experiments.sweep import sweep as sweep
+    from .fast.machine import total_memory as total_memory
     from .fast.threads import CORES as CORES
+    from .fast.threads import paced as paced
     from .layers import GraphConvolution as GraphConvolution
     from .maps.tsne import tsne as tsne
     from .model import GCN as GCN
@@ -30,6 +34,9 @@ if TYPE_CHECKING:
     from .trainer import Trainer as Trainer
     from .trainer import train as train
     from .training import train_step as train_step
+
+if sys.platform == "darwin":  # Apple's BLAS takes no limit from threadpoolctl, and its sums must keep their order too
+    os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")
 
 # A name is imported when it is first used: torch takes over a second, and reading a graph does not need it.
 _MODULES = {
@@ -49,8 +56,10 @@ _MODULES = {
     "label_propagation": "experiments.baselines",
     "load": "data",
     "load_run": "run",
+    "paced": "fast.threads",
     "resplit": "data.splits",
     "sweep": "experiments.sweep",
+    "total_memory": "fast.machine",
     "train": "trainer",
     "train_step": "training",
     "tsne": "maps.tsne",

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import os
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .data import File
+from .fast.cached import cached_property
 from .inspection import Explanation, Trace, explain, trace
 from .model import GCN
 from .runs import runfile

@@ -5,6 +5,7 @@
 """
 
 from . import limits
+from .apart import worker
 from .builtin import ASSETS, BUILT_IN
 from .files import File
 from .loading import load, survey
@@ -36,4 +37,5 @@ __all__ = [
     "reading",
     "statistics",
     "survey",
+    "worker",
 ]

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import copy
+import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 import scipy.sparse as sp
 
 from ..errors import InputError
+from ..fast.cached import cached_property
 from .scaling import Scaling
 
 UNLABELLED = -1
@@ -27,6 +29,17 @@ def _frozen(values: Values) -> Values:
         for array in (values.data, values.indices, values.indptr):
             _frozen(array)
     return values
+
+
+def _entries(matrix: sp.csr_matrix) -> list[np.ndarray]:
+    return [matrix.indptr.astype(np.int32, copy=False), matrix.indices.astype(np.int32, copy=False), matrix.data]
+
+
+def _digest(texts: list[object], arrays: list[np.ndarray]) -> str:
+    digest = hashlib.sha256(json.dumps([texts, [len(array) for array in arrays]]).encode())
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()[:16]
 
 
 class _Lent:
@@ -120,6 +133,19 @@ class Graph:
     @property
     def scaled_features(self) -> sp.csr_matrix:
         return self.scaled(self.default_scaling)
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for the same nodes, edges, features and labels, under any name and split."""
+        matrices = [part for matrix in (self.adjacency, self.features) for part in _entries(matrix)]
+        return _digest([self.node_ids, self.feature_names, self.class_names], [self.labels, *matrices])
+
+    @cached_property
+    def key(self) -> str:
+        """The same for graphs that train alike: it covers the split and the scaling too."""
+        scalings = [self.scalings[name] for name in sorted(self.scalings)]
+        columns = [values for each in scalings for values in (each.by_row, each.centre, each.spread, each.compressed)]
+        return _digest([self.digest, self.textbook], [*vars(self.split).values(), *columns])
 
     @cached_property
     def _rows(self) -> dict[str, int]:

@@ -3,7 +3,7 @@
 from . import processes
 from .setup import SETTINGS, SYNTHETIC, Setup, parse_values
 from .sweep import MAX_TRIALS, Sweep
-from .trial import METHODS, SLICE_SECONDS, Trial
+from .trial import METHODS, SLICE_SECONDS, Trial, epoch_cost
 
 __all__ = [
     "MAX_TRIALS",
@@ -14,6 +14,7 @@ __all__ = [
     "Setup",
     "Sweep",
     "Trial",
+    "epoch_cost",
     "parse_values",
     "processes",
 ]

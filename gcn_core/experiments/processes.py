@@ -9,9 +9,13 @@ from functools import partial
 
 import loky
 
+from ..data import worker
+from ..fast.machine import free_memory
 from ..fast.threads import CORES
 from .setup import Setup
 from .trial import Measures, Trial
+
+WORKER_BYTES = 400 * 2**20
 
 _lock = threading.Lock()
 _started: list[loky.ProcessPoolExecutor] = []
@@ -21,8 +25,9 @@ _idle: deque[loky.ProcessPoolExecutor] = deque()
 def start() -> None:
     """Start a process for each core but the caller's. Each joins in once it has warmed up; nothing waits for it."""
     with _lock:
-        while len(_started) < CORES - 1:
-            process = loky.ProcessPoolExecutor(1, env={"OPENBLAS_NUM_THREADS": "1"})
+        affordable = free_memory() // (4 * WORKER_BYTES) if len(_started) < CORES - 1 else 0
+        while len(_started) < min(CORES - 1, affordable):
+            process = worker()
             _started.append(process)
             warm_up = process.submit(Trial(Setup().changed({"graph": "toy", "epochs": 1})).measure)
             warm_up.add_done_callback(partial(_join_in, process))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 from ..config import PRESETS, Config
 from ..data import load
@@ -134,4 +135,11 @@ class Setup:
         return resplit(_generated(self.synthetic) if self.is_synthetic else load(self.source), self.rule)
 
 
-_generated = lru_cache(maxsize=2)(generate)
+_in_use: WeakValueDictionary[Synthetic, Graph] = WeakValueDictionary()
+
+
+@lru_cache(maxsize=2)
+def _generated(synthetic: Synthetic) -> Graph:
+    """Made once, however many hold it."""
+    graph = _in_use[synthetic] = _in_use.get(synthetic) or generate(synthetic)
+    return graph

@@ -15,21 +15,13 @@ from ..errors import InputError
 from ..fast.threads import CORES, side_by_side
 from . import processes
 from .setup import Setup
-from .trial import Measures, Trial
+from .trial import Measures, Trial, epoch_cost
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MAX_TRIALS = 2000
 SHORT_TRIAL = 1e10  # multiplications: about a second, which is as long as a worker may be kept from other work
-LAYER_OVERHEAD = 1e6  # the multiplications that fit in the time Python spends on a layer
-
-
-def epoch_cost(graph: Graph, config: Config) -> int:
-    """About how many multiplications a forward pass over the whole graph takes."""
-    _, *outputs = config.widths(graph)
-    dense = graph.num_nodes * sum(fan_in * fan_out for fan_in, fan_out in itertools.pairwise(outputs))
-    return graph.features.nnz * outputs[0] + (graph.adjacency.nnz + graph.num_nodes) * sum(outputs) + dense
 
 
 class Sweep:
@@ -110,7 +102,7 @@ class Sweep:
 
     def _carry_out(self, trial: Trial) -> Generator[None, None, Measures]:
         config = trial.setup.config
-        if config.epochs * (epoch_cost(trial.setup.graph(), config) + LAYER_OVERHEAD * config.layers) < SHORT_TRIAL:
+        if config.epochs * epoch_cost(trial.setup.graph(), config) < SHORT_TRIAL:
             if len(self._waiting) >= 15:
                 processes.start()
             if measures := processes.measure_elsewhere(trial):

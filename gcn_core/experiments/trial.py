@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Generator
 from dataclasses import dataclass
+from itertools import pairwise
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from ..config import Config
 from ..data.graph import Graph
 from .setup import Setup
 
@@ -16,6 +18,15 @@ if TYPE_CHECKING:
 Measures = dict[str, float]
 METHODS = ("trained", "untrained", "label_propagation")
 SLICE_SECONDS = 0.1
+LAYER_OVERHEAD = 10**6  # the multiplications that fit in the time Python spends on a layer
+
+
+def epoch_cost(graph: Graph, config: Config) -> int:
+    """About how many multiplications a forward pass over the whole graph takes."""
+    _, *outputs = config.widths(graph)
+    dense = graph.num_nodes * sum(fan_in * fan_out for fan_in, fan_out in pairwise(outputs))
+    sparse = graph.features.nnz * outputs[0] + (graph.adjacency.nnz + graph.num_nodes) * sum(outputs)
+    return sparse + dense + LAYER_OVERHEAD * config.layers
 
 
 @dataclass(frozen=True)
@@ -43,8 +54,9 @@ class Trial:
         from ..trainer import Trainer
 
         trainer, pause = Trainer(graph, self.setup.config, validate=validate), monotonic() + SLICE_SECONDS
+        epochs = min(max(10**8 // epoch_cost(graph, trainer.config), 1), 20)  # between looks at the clock
         while self.method == "trained" and not trainer.finished:
-            trainer.step(20 if graph.num_nodes < 10_000 and trainer.config.hidden <= 128 else 2)
+            trainer.step(epochs)
             if monotonic() > pause:
                 yield
                 pause = monotonic() + SLICE_SECONDS

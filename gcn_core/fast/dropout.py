@@ -15,6 +15,7 @@ import torch.nn.functional as F
 from numba import uint32
 from torch.overrides import TorchFunctionMode
 
+from .compiling import compiler
 from .fields import Field
 from .sparse import PRODUCTS, Constant, Dense, Sparse
 
@@ -74,7 +75,7 @@ def _factor(node_key: np.uint32, column: int, rate: float) -> np.float32:
     return np.float32(1 / (1 - rate)) if _mix(node_key, column) >= uint32(int(rate * 2.0**32)) else np.float32(0)
 
 
-@numba.njit(nogil=True, cache=True, error_model="numpy")
+@compiler(error_model="numpy")
 def _mask(seed: int, epoch: int, depth: int, nodes: np.ndarray, columns: int, rate: float) -> np.ndarray:
     mask = np.empty((len(nodes), columns), np.float32)
     for row in range(len(nodes)):
@@ -84,7 +85,7 @@ def _mask(seed: int, epoch: int, depth: int, nodes: np.ndarray, columns: int, ra
     return mask
 
 
-@numba.njit(nogil=True, cache=True, error_model="numpy")
+@compiler(error_model="numpy")
 def _drop_entries(
     seed: int,
     epoch: int,

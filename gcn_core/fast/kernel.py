@@ -10,12 +10,12 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from .compiling import compiler
 from .threads import side_by_side
 
 WORTH_SHARING = 2**23  # multiplications: about half a millisecond
@@ -86,7 +86,7 @@ def sparse_times_dense(starts: np.ndarray, columns: np.ndarray, values: np.ndarr
     return out
 
 
-@numba.njit(nogil=True, cache=True)
+@compiler()
 def _multiply(starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray) -> None:
     rows, width = out.shape
     lanes = 64 if width >= 64 else 16 if width >= 16 else 8
@@ -101,7 +101,7 @@ def _multiply(starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense
                 _sum_rows(64, out, row, offset, dense, columns, values, starts[row], starts[row + 1])
 
 
-@numba.njit(nogil=True, cache=True)
+@compiler()
 def _multiply_narrow(
     starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray
 ) -> None:
@@ -112,7 +112,7 @@ def _multiply_narrow(
     _copy_columns(result, out, dense.shape[1])
 
 
-@numba.njit(nogil=True, cache=True)
+@compiler()
 def _copy_columns(source: np.ndarray, target: np.ndarray, count: int) -> None:
     for row in range(len(source)):
         for column in range(8):  # a fixed count unrolls

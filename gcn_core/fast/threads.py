@@ -25,9 +25,11 @@ _this_thread = threading.local()
 
 def side_by_side(tasks: Sequence[Callable[[], object]]) -> None:
     """The caller does the first task, and then any that no helper has been free to take."""
+    pause = getattr(_this_thread, "pause", None)
+    with_helpers = pause is None or pause()
     offers: list[Future[object]] = []
     with suppress(RuntimeError):  # once the main script has ended, there are no helpers
-        for task in tasks[1:]:
+        for task in tasks[1:] if with_helpers else ():
             offers.append(_helpers.submit(task))
     try:
         tasks[0]()
@@ -38,6 +40,16 @@ def side_by_side(tasks: Sequence[Callable[[], object]]) -> None:
             offers[index].result()
         else:
             task()
+
+
+@contextmanager
+def paced(pause: Callable[[], bool]) -> Iterator[None]:
+    """This thread calls `pause` before each large product. It may wait, and says whether helpers may be used."""
+    _this_thread.pause = pause
+    try:
+        yield
+    finally:
+        _this_thread.pause = None
 
 
 @contextmanager

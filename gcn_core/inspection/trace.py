@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import takewhile
 
 import numpy as np
@@ -11,6 +10,7 @@ import scipy.sparse as sp
 import torch
 
 from ..data.graph import UNLABELLED
+from ..fast.cached import cached_property
 from ..fast.threads import repeatable
 from ..runs.replay import Replay
 from .recorder import Kind, Recorder

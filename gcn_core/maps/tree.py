@@ -6,12 +6,12 @@ it holds the points order[l·n // L : (l + 1)·n // L].
 
 from __future__ import annotations
 
-import numba
 import numpy as np
 
-# Every compiled function releases the GIL, so plain threads run them side by side. Unsigned indices and these flags let
-# the loops vectorise. Inputs are finite, which is what fastmath assumes.
-compiled = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+from ..fast.compiling import compiler
+
+# Unsigned indices and these flags let the loops vectorise. Inputs are finite, which is what fastmath assumes.
+compiled = compiler(fastmath=True, error_model="numpy")
 
 
 def leaf_count(points: int, capacity: int) -> int:

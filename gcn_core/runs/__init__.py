@@ -4,7 +4,7 @@ from ..adjacency import with_self_loops
 from .building import MODEL_SETTINGS
 from .diagnosis import PoorResultWarning, diagnose
 from .evaluation import Activations, Summary, accuracy, class_scores, majority_accuracy, summarise
-from .memory import check_memory
+from .memory import check_memory, memory_needed, size_in_words
 from .recipe import Recipe
 from .replay import Scores
 from .runfile import SUFFIX
@@ -24,6 +24,8 @@ __all__ = [
     "class_scores",
     "diagnose",
     "majority_accuracy",
+    "memory_needed",
+    "size_in_words",
     "summarise",
     "with_self_loops",
 ]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from ..data.graph import Graph
+from ..fast.cached import cached_property
 from ..fast.fields import Field
 from ..fast.threads import repeatable
 from ..model import GCN

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-import psutil
-
 from ..config import Config
 from ..data.graph import Graph
 from ..errors import InputError
+from ..fast.machine import free_memory
 
 CHECKPOINT_BYTES = 160 * 2**20
 
@@ -23,11 +22,15 @@ def memory_needed(graph: Graph, config: Config) -> int:
     return int(4 * state + checkpoints + activations + slices)
 
 
-def check_memory(graph: Graph, config: Config, budget: int | None = None) -> None:
-    needed, budget = memory_needed(graph, config), budget or psutil.virtual_memory().available
-    if needed > budget:
+def check_memory(graph: Graph, config: Config, available: int | None = None) -> None:
+    needed, available = memory_needed(graph, config), free_memory() if available is None else available
+    if needed > available:
         raise InputError(
             f"Training {graph.name} with {config.layers} layers and hidden size {config.hidden} needs about "
-            f"{needed / 2**30:.1f} GB of memory, and {budget / 2**30:.1f} GB is available. "
+            f"{size_in_words(needed)} of memory, and {size_in_words(available)} is available. "
             "Lower the hidden size or the layers, or use a smaller graph."
         )
+
+
+def size_in_words(size: float) -> str:
+    return f"{size / 2**30:.1f} GB" if size >= 2**30 else f"{max(size, 0) / 2**20:,.0f} MB"

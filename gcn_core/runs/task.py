@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,6 +13,7 @@ from ..adjacency import normalise
 from ..config import Config
 from ..data.graph import Graph
 from ..data.scaling import Scaling
+from ..fast.cached import cached_property
 from ..fast.fields import Field, constant, cut_adjacency, plain_field
 from ..fast.sparse import Constant, Dense, Sparse
 from ..training import Targets

@@ -5,14 +5,21 @@ from __future__ import annotations
 import io
 import threading
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import loky
 
+from ..apart import worker
+
 _one_at_a_time = threading.Lock()  # so that a crash is one file's alone
+_process = cache(lambda: worker(idle_seconds=10))
 
 
 def parsed_apart(parse: Callable[[io.BytesIO], Any], data: bytes) -> Any:
     with _one_at_a_time:
-        process = loky.get_reusable_executor(1, timeout=10, env={"PYTHONFAULTHANDLER": ""})
-        return process.submit(parse, io.BytesIO(data)).result()
+        try:
+            return _process().submit(parse, io.BytesIO(data)).result()
+        except loky.BrokenProcessPool:
+            _process.cache_clear()
+            raise

@@ -8,7 +8,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from itertools import chain, islice
 
 import numpy as np
@@ -17,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ...errors import InputError
+from ...fast.cached import cached_property
 from .. import limits
 from ..files import Source
 from ..messages import counted, reading

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from ...errors import InputError
+from ...fast.cached import cached_property
 from .. import limits
 from ..features import Features
 from ..graph import UNLABELLED

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from ...fast.cached import cached_property
 from .. import limits
 from .table import Cells, Table, stacked
 from .wide import stacked_sparsely, usual_cell
