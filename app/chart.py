@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,15 @@ import numpy as np
 import streamlit as st
 
 from .figures.style import Figure
+from .server import internals
 from .widgets import guarded
 
 BROWSER = Path(__file__).parent / "browser"
-_SOURCES = {
-    name: "".join((BROWSER / f"{part}.js").read_text("utf-8") for part in parts)
-    for name, parts in {"chart": ("sketch", "chart"), "address": ("address",), "code": ("code",)}.items()
+_PARTS = {
+    "chart": [internals.FOLDER / "plotly.js", BROWSER / "sketch.js", BROWSER / "keys.js", BROWSER / "chart.js"],
+    **{name: [BROWSER / f"{name}.js"] for name in ("address", "code", "table")},
 }
+_SOURCES = {name: "".join(part.read_text("utf-8") for part in parts) for name, parts in _PARTS.items()}
 
 
 def mount(name: str, **options: Any) -> None:
@@ -79,6 +81,7 @@ def update(name: str, figure: Figure) -> None:
     mount("chart", key=f"unseen-{name}", data=_message(figure, name=name, update=True))
 
 
-def show_address(page: str, parameters: dict[str, str]) -> None:
+def show_address(key: str, parameters: Sequence[tuple[str, str]], held: str) -> None:
     """st.query_params would add an entry to the browser's history for each change, and so break Back."""
-    mount("address", key="unseen-address", data={"page": page, "parameters": parameters})  # a new page starts with none
+    data = {"key": key, "parameters": parameters, "held": held}
+    mount("address", key="unseen-address", data=data, on_again_change=lambda: None)

@@ -8,6 +8,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from .server import hosting
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
@@ -24,8 +26,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         from . import commands
 
         commands.run(parser, arguments)
-    elif (options.code or options.address) and not options.classroom:
-        parser.error("--code and --address go with --classroom, the one way to serve other computers")
+    elif (options.code and not options.classroom) or (
+        options.address and not (options.classroom or hosting.is_shared())
+    ):
+        parser.error("--code and --address go with --classroom, which serves other computers")
     elif options.code and not (options.code.isascii() and options.code.isalnum() and 4 <= len(options.code) <= 32):
         parser.error("--code must be 4 to 32 letters and digits")
     elif options.port is not None and not 0 <= options.port <= 65535:
@@ -35,15 +39,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _serve(options: argparse.Namespace) -> None:
-    from streamlit.web.cli import main as streamlit
-
-    from . import door
+    from .server import internals
 
     flags = [] if options.port is None else [f"--server.port={options.port}"]
-    if options.no_browser or options.classroom:
-        flags.append("--server.headless=true")
     if options.classroom:
-        os.environ[door.CODE_VARIABLE] = (options.code or door.new_code()).lower()
-        flags += [f"--server.address={options.address or '0.0.0.0'}", "--server.allowedHosts=*"]
+        os.environ[hosting.CODE_VARIABLE] = options.code or hosting.join_code() or hosting.new_code()
+    if options.no_browser or hosting.is_shared():
+        flags.append("--server.headless=true")
+    if hosting.is_shared():
+        flags.append(f"--server.address={options.address or '0.0.0.0'}")
         flags.append("--logger.hideWelcomeMessage=true")  # printing it would ask an outside service for our address
-    streamlit(["run", str(Path(__file__).with_name("main.py")), *flags])
+    internals.run(Path(__file__).with_name("main.py"), flags)

@@ -194,6 +194,6 @@ def sweep(setup: Setup, options: argparse.Namespace) -> None:
             )
         )
     if options.csv:
-        from .exports import to_csv  # imports torch, which `info` does not need
+        from .exports import to_csv  # imports pandas, which `info` does not need
 
         Path(options.csv).write_bytes(to_csv(result.runs))

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import csv
+import io
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from gcn_core import Graph
-from gcn_core.runs import Activations
+from gcn_core import InputError
+
+if TYPE_CHECKING:  # a process that only writes a table has no need of torch
+    from gcn_core import Graph
+    from gcn_core.runs import Activations
 
 
 def node_table(graph: Graph, activations: Activations, rows: np.ndarray | None = None) -> pd.DataFrame:
@@ -48,3 +53,24 @@ def to_csv(table: pd.DataFrame) -> bytes:
     for name in table.select_dtypes(["object", "str"]):
         table[name] = table[name].astype(object).replace(formula, "'", regex=True)
     return table.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC).encode("utf-8-sig")
+
+
+def to_workbook(table: pd.DataFrame) -> bytes:
+    """Text goes in text cells, which a spreadsheet neither runs nor takes for numbers or dates."""
+    from xlsxwriter import Workbook
+
+    buffer = io.BytesIO()
+    with Workbook(buffer, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        sheet, as_text = book.add_worksheet("predictions"), book.add_format({"num_format": "@"})
+        sheet.freeze_panes(1, 0)
+        for column, (title, values) in enumerate(table.items()):
+            for row, value in enumerate([title, *values.tolist()]):
+                if not isinstance(value, str):
+                    sheet.write_number(row, column, value)
+                elif sheet.write_string(row, column, value, as_text):
+                    raise InputError(f"{value!r:.40}… is too long for a workbook's cell. Download the CSV instead.")
+    return buffer.getvalue()
+
+
+def to_parquet(table: pd.DataFrame) -> bytes:
+    return table.to_parquet(index=False)

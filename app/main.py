@@ -10,7 +10,7 @@ import streamlit as st
 PACKAGE = Path(__file__).resolve().parent
 if str(PACKAGE.parent) not in sys.path:
     sys.path.insert(0, str(PACKAGE.parent))
-server = import_module(f"{PACKAGE.name}.server")
+server = import_module(f"{PACKAGE.name}.server.asgi")
 navigation = import_module(f"{PACKAGE.name}.navigation")
 
 

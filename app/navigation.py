@@ -7,9 +7,13 @@ from pathlib import Path
 
 import streamlit as st
 
-from .warm_up import WARM_UP
+from .server import internals
+from .server.warm_up import WARM_UP
 
 BROWSER = Path(__file__).parent / "browser"
+SHEETS = (internals.FOLDER / "streamlit.css", BROWSER / "style.css")
+STYLE = f"<style>{''.join(sheet.read_text('utf-8') for sheet in SHEETS)}</style>"
+ABOUT = "**GCN Explorer** trains a graph convolutional network live, and opens up every number behind a prediction."
 PAGES = {
     "train": "Train the network and watch its embeddings form.",
     "inspect": "Every number behind one node's prediction.",
@@ -27,8 +31,9 @@ def page(name: str) -> st.Page:
 
 
 def navigate() -> None:
-    st.set_page_config("GCN Explorer", BROWSER / "icon.svg", "wide", initial_sidebar_state=250)
-    st.html(BROWSER / "style.css")
+    # Without an item of ours Streamlit hides its menu, and the choice of theme with it.
+    st.set_page_config("GCN Explorer", BROWSER / "icon.svg", "wide", 250, menu_items={"About": ABOUT})
+    st.html(STYLE)
     st.session_state["pages"] = {name: page(name) for name in PAGES}
     pages = list(st.session_state["pages"].values())
     chosen = st.navigation(pages, position="top")
@@ -43,4 +48,4 @@ def navigate() -> None:
 
     from .views import frame  # imports torch and Numba, which the progress bar must not wait for
 
-    frame.around(chosen.title, chosen.run)
+    frame.around(chosen.run)

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from urllib.parse import urlencode
+
 import streamlit as st
 
-from . import link
-from .visitor import Visitor
+from .server import internals, presence
+from .state.arrival import Ticket, arrive
+from .state.visitor import Visitor
 
 
 def current() -> Visitor:
     visitor = st.session_state.get("visitor")
-    if visitor is None:
-        visitor = st.session_state["visitor"] = Visitor()
-        link.follow(visitor, st.query_params.to_dict())
+    if visitor is None or visitor.session not in ("", internals.session_id()):  # or a duplicate tab has taken over
+        ticket = Ticket.among(internals.offered_protocols()) or Ticket(urlencode(st.query_params.to_dict()))
+        visitor = arrive(Ticket("", visitor.key, moved=False) if visitor else ticket, internals.is_connected)
+        presence.seat(visitor)
+        st.session_state["visitor"] = visitor
     return visitor

@@ -46,6 +46,10 @@ def label(text: str, length: int = 26) -> str:
     return html.escape(short(text, length), quote=False).replace("#", "&#35;")
 
 
+def listed(things: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(things[:-1]), *things[-1:]]))
+
+
 def scores_in_words(scores: Summary) -> str:
     return (
         f"{percent(scores.accuracy)}, macro-F1 {percent(scores.macro_f1)}; "

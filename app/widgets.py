@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import secrets
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from gcn_core.data import AUTO
 from gcn_core.experiments import SETTINGS
 
 from .session import current
+from .state import link
 from .work.pool import POOL
 
 CHOICE_NAMES = {
@@ -64,15 +66,17 @@ def bound(
     If the value has changed some other way, the widget gets a new key. Live updates carry the browser's widget
     values back to the server, and an old one in flight would otherwise look like the user's choice.
     """
-    shown = st.session_state.setdefault("shown", {})  # by name: the widget's generation, and the value it holds
-    generation, held = shown.get(name, (0, value))
-    generation += held != value
-    key, shown[name] = f"{name}-{generation}", (generation, value)
+    shown = st.session_state.setdefault("shown", {})  # by name: the widget's key, its value and its labels
+    labels = list(map(options.get("format_func", str), options["options"])) if widget.__name__ == "selectbox" else []
+    key, *held = shown.get(name, [None])
+    if held != [value, labels]:  # the browser names a list's value by its label
+        key = f"{name}--{secrets.token_hex(4)}"
+    shown[name] = key, value, labels
 
     def changed() -> None:
         picked = st.session_state[key]
-        if shown[name][0] == generation and shown[name][1] != picked:
-            shown[name] = generation, picked
+        if shown[name][0] == key and shown[name][1] != picked:
+            shown[name] = key, picked, labels
             guarded(change)(picked)
 
     # As its default, not through session state: a browser that missed one run would send back the default instead.
@@ -85,18 +89,32 @@ def bound(
 
 def choice(widget: Callable[..., Any], label: str, name: str, default: Any, **options: Any) -> Any:
     """A page's own control. It keeps its value across pages, while that value is still on offer."""
-    choices = current().choices
+    visitor, in_link = current(), link.control(name)
+    choices = visitor.choices
+    if in_link and in_link in visitor.asked:
+        with link.reported(visitor):
+            choices[name] = link.read_choice(in_link, visitor.asked.pop(in_link), default, options)
     value, offered = choices.get(name, default), options.get("options")
     if offered is not None and not all(item in offered for item in (value if isinstance(value, list) else [value])):
         value = default
     if "max_value" in options:
         value = min(value, options["max_value"])
+    if in_link and value != default:
+        visitor.linked[in_link] = link.choice_text(value)
     bound(widget, label, name, value, partial(choices.__setitem__, name), **options)
     return value
 
 
-def segments(label: str, name: str, options: Sequence[Any], **more: Any) -> Any:
-    return choice(st.segmented_control, label, name, options[0], options=options, required=True, wrap=True, **more)
+def segments(label: str, name: str, options: Sequence[Any] | Mapping[Any, str], **more: Any) -> Any:
+    """A row of choices. A mapping gives each its label."""
+    more |= {"format_func": options.get} if isinstance(options, Mapping) else {}
+    keys = list(options)
+    return choice(st.segmented_control, label, name, keys[0], options=keys, required=True, wrap=True, **more)
+
+
+def views(page: str, titles: Mapping[str, str]) -> str:
+    with st.container(key="views"):
+        return str(segments("View", f"{page} view", titles, label_visibility="collapsed"))
 
 
 def setting(name: str, slider: bool = False, **options: Any) -> None:

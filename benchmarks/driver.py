@@ -66,11 +66,11 @@ class Server:
 
 
 @contextmanager
-def serving(command: Sequence[str] = STREAMLIT, cwd: Path = ROOT, **environment: str) -> Iterator[Server]:
+def serving(
+    command: Sequence[str] = STREAMLIT, cwd: Path = ROOT, port: int = 0, **environment: str
+) -> Iterator[Server]:
     """Run a command that ends in a port flag, until the block ends."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = port or free_port()
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "log")).open("w") as output:
         process = subprocess.Popen(
             [*command, str(port)],
@@ -82,7 +82,7 @@ def serving(command: Sequence[str] = STREAMLIT, cwd: Path = ROOT, **environment:
         )
         try:
             deadline = time.monotonic() + 60
-            while not _listening(port):
+            while not listening(port):
                 if process.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(f"The server did not start:\n{log.read_text()}")
                 time.sleep(0.02)
@@ -95,7 +95,13 @@ def serving(command: Sequence[str] = STREAMLIT, cwd: Path = ROOT, **environment:
                 process.kill()
 
 
-def _listening(port: int) -> bool:
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
@@ -119,8 +125,27 @@ class Tab:
         self.page: Page = chromium.new_page(**options)
         self.page.set_default_timeout(60_000)
 
+    def upload(self, **contents: bytes) -> None:
+        """Files such as nodes_csv=b"…"."""
+        self.go("Data")
+        self.press("Load your own")
+        files: Any = [
+            {"name": name.replace("_", "."), "mimeType": "text/plain", "buffer": data}
+            for name, data in contents.items()
+        ]
+        self.page.locator("input[type=file]").set_input_files(files)
+
+    def download(self, button: str) -> Path:
+        with self.page.expect_download() as started:
+            self.press(button)
+        return started.value.path()
+
     def button(self, name: str) -> Locator:
-        return self.page.locator("button:visible").filter(has=self.page.get_by_text(name, exact=True)).first
+        return (
+            self.page.locator("button:visible, a[href*=download]:visible")
+            .filter(has=self.page.get_by_text(name, exact=True))
+            .first
+        )
 
     def press(self, name: str) -> None:
         """A button, or one of a row of choices."""

@@ -6,8 +6,10 @@ import asyncio
 import base64
 import json
 import time
+import uuid
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
+from http.client import HTTPConnection
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,7 @@ class Student:
     def __init__(self, socket: ClientConnection, query: str) -> None:
         self.socket, self.query, self.page = socket, query, ""
         self.session = ""
+        self.patience: float | None = TIMEOUT
         self.errors: list[str] = []
         self.responses: list[float] = []  # seconds from each action to the end of the page that answers it
         self.widgets: dict[str, str] = {}  # label → id
@@ -48,8 +51,29 @@ class Student:
     async def type(self, label: str, text: str, expect: str = "") -> None:
         await self.act(WidgetState(id=self.widgets[label], string_value=text), expect=expect)
 
+    async def choose(self, label: str, option: str, expect: str = "") -> None:
+        """One of a row of choices."""
+        state = WidgetState(id=self.widgets[label])
+        state.string_array_value.data.append(option)
+        await self.act(state, expect=expect)
+
+    async def upload(self, name: str, data: bytes) -> None:
+        """Returns when the file has been read."""
+        file_id, state = uuid.uuid4().hex, WidgetState(id=self.widgets["upload"])
+        part = f'--{file_id}\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'
+        body = b"".join([part.encode(), data, f"\r\n--{file_id}--\r\n".encode()])
+        headers = {"Content-Type": f"multipart/form-data; boundary={file_id}"}
+        with closing(HTTPConnection("127.0.0.1", self.socket.remote_address[1], TIMEOUT)) as server:
+            await asyncio.to_thread(
+                server.request, "PUT", f"/_stcore/upload_file/{self.session}/{file_id}", body, headers
+            )
+            if (answer := await asyncio.to_thread(server.getresponse)).status != 204:
+                raise RuntimeError(answer.read())
+        state.file_uploader_state_value.uploaded_file_info.add(file_id=file_id, name=name, size=len(data))
+        await self.act(state, expect="[Load the graph]")
+
     async def until(self, condition: Callable[[], object]) -> None:
-        async with asyncio.timeout(TIMEOUT):
+        async with asyncio.timeout(self.patience):
             while not condition():
                 await asyncio.sleep(0.02)
 
@@ -109,19 +133,22 @@ class Student:
         elif kind == "bidi_component" and element.bytes:
             options, figure = map(json.loads, element.bytes.split(b"\n"))
             self.figures[options["name"]] = figure
-        elif kind in ("button", "text_input"):
-            self.widgets[element.label] = element.id
-            self.text += f"[{element.label}]"
+        elif kind in ("button", "text_input", "button_group", "file_uploader"):
+            label = "upload" if kind == "file_uploader" else element.label
+            self.widgets[label] = element.id
+            self.text += f"[{label}]"
         elif kind in ("html", "markdown"):
             self.text += element.body
 
 
 @asynccontextmanager
-async def visiting(port: int, code: str, query: str = "", session: str = "") -> AsyncIterator[Student]:
-    """Open the first page. With `session`, reconnect to it, as a browser does after a dropped connection."""
-    protocols: Any = ["streamlit", "PLACEHOLDER_AUTH_TOKEN", *filter(None, [session])]
+async def visiting(
+    port: int, code: str, query: str = "", headers: dict[str, str] | None = None
+) -> AsyncIterator[Student]:
+    """Open the first page."""
     options: dict[str, Any] = {
-        "subprotocols": protocols,
+        "subprotocols": ["streamlit", "PLACEHOLDER_AUTH_TOKEN"],
+        "additional_headers": headers,
         "max_size": None,
         "proxy": None,
         "open_timeout": TIMEOUT,

@@ -1,6 +1,7 @@
 """Imports point one way, and the app reaches the core only through its front doors."""
 
 import ast
+import re
 import subprocess
 import sys
 from graphlib import TopologicalSorter
@@ -38,6 +39,13 @@ def test_there_is_no_import_cycle():
 def test_the_app_uses_only_the_cores_front_doors():
     used = {source for module in FILES if module.startswith("app") for source, _ in imports(module)}
     assert {source for source in used if source.startswith("gcn_core")} <= DOORS | {"gcn_core.inspection.what_if"}
+
+
+def test_streamlits_and_plotlys_internals_are_used_in_one_folder():
+    private = r"(from|import) streamlit\.|from streamlit import|data-testid|\._[a-z]+[A-Z]|\._offset|package_data"
+    files = [path for path in (ROOT / "app").rglob("*.*") if path.suffix in (".py", ".js", ".css")]
+    users = {path.parent.name for path in files if re.search(private, path.read_text("utf-8"))}
+    assert users == {"internals"}
 
 
 @pytest.mark.slow

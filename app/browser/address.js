@@ -1,6 +1,4 @@
-// Keeps the address bar in step with the experiment, without adding to the browser's history.
-export default function ({ data }) {
-  const address = new URL(window.location.href)
-  address.search = new URLSearchParams(data.parameters).toString()
-  if (address.href !== window.location.href) window.history.replaceState(window.history.state, "", address)
+// Hands the address and the tab's key to server/internals/tab.js, with a way to have the page drawn again.
+export default function ({ data, setTriggerValue }) {
+  window.gcnTab(data, () => setTriggerValue("again", true))
 }

@@ -7,7 +7,7 @@ const NARROW = 640
 
 const shared = (window.gcnCharts ??= { views: new Map() })
 
-// plotly_js.py puts the script in the page.
+// server/page.py puts the script in the page.
 function plotlyLoaded() {
   return window.Plotly ?? new Promise(resolve => document.getElementById("gcn-plotly").addEventListener("load", resolve))
 }
@@ -55,6 +55,7 @@ function merge(target, changes) {
 function listen(view) {
   const { plot } = view
   const send = event => view.options.listens && !view.reacting && view.trigger("event", event)
+  if (view.options.listens) listenToKeys(view, send)
   plot.on("plotly_click", ({ points: [point] }) => {
     send({ kind: "click", value: point.customdata, cell: point.data.type === "heatmap" ? point.pointNumber : undefined })
   })
@@ -89,7 +90,7 @@ async function draw(view) {
     for (const trace of data) if (trace.type === "heatmap" && trace.text?.[0].length > 6) delete trace.texttemplate
   }
   plot.style.height = `${layout.height}px`
-  plot.setAttribute("aria-label", description)
+  plot.ariaLabel = view.options.listens ? `${description}. The arrow keys move about it, and Enter chooses.` : description
   await plotlyLoaded()
   if (canSketch(view, data, layout)) {
     if (view.outline !== outline(data, layout)) await react(view, name, hollow(data), layout)
@@ -101,6 +102,7 @@ async function draw(view) {
     if (data.some(trace => trace.x?.bdata)) view.cost = performance.now() - began
   }
   Object.assign(view, { source, width: layout.width })
+  view.placeRing?.()
   plot.dataset.draws = Number(plot.dataset.draws ?? 0) + 1
 }
 
@@ -151,8 +153,7 @@ function newView() {
 
 function discard(view) {
   view.resizes.disconnect()
-  // Browsers allow only a few WebGL contexts, and are slow to reclaim them.
-  for (const layer of view.plot._fullLayout?._glcanvas?.data() ?? []) layer.regl?._gl.getExtension("WEBGL_lose_context")?.loseContext()
+  releaseWebGL(view.plot)
   window.Plotly?.purge(view.plot)
 }
 

@@ -57,36 +57,30 @@ function press(image, stamp, left, top, opacity) {
 
 function sketch(view, data, layout) {
   const { plot } = view
-  const full = plot._fullLayout
   const scale = Math.min(2, window.devicePixelRatio)
   if (!view.sketch) {
-    view.sketch = pen(full.width * scale, full.height * scale).canvas
+    view.sketch = pen(layout.width * scale, layout.height * scale).canvas
     view.sketch.style.cssText = "position: absolute; inset: 0; width: 100%; height: 100%; pointer-events: none"
     plot.append(view.sketch)
   }
   const sheet = view.sketch.getContext("2d")
   sheet.fillStyle = layout.paper_bgcolor
   for (const panel of new Set(data.map(trace => trace.xaxis))) {
-    const [across, up] = ["xaxis", "yaxis"].map(axis => full[panel.replace("x", axis)])
-    const box = [across._offset + 1, up._offset + 1, across._length - 2, up._length - 2].map(side => Math.round(side * scale))
+    const { left, top, width, height, x, y } = panelOf(plot, panel)
+    const box = [left + 1, top + 1, width - 2, height - 2].map(side => Math.round(side * scale))
     sheet.fillRect(...box)
     const image = sheet.getImageData(...box)
     for (const trace of data.filter(({ xaxis }) => xaxis === panel)) {
       const [xs, ys, stamp] = [decoded(trace.x), decoded(trace.y), (stamps[JSON.stringify([trace.marker, scale])] ??= dot(trace.marker, scale))]
       const lit = trace.selectedpoints && new Set(trace.selectedpoints)
-      const corner = (axis, value) => Math.round((axis.l2p(value) - 1) * scale - stamp.width / 2)
+      const corner = pixels => Math.round((pixels - 1) * scale - stamp.width / 2)
       for (let i = 0; i < xs.length; i++) {
         const { opacity } = lit && !lit.has(i) ? trace.unselected.marker : trace.marker
-        press(image, stamp, corner(across, xs[i]), corner(up, ys[i]), opacity)
+        press(image, stamp, corner(x(xs[i])), corner(y(ys[i])), opacity)
       }
     }
     sheet.putImageData(image, box[0], box[1])
   }
-  // A title is a name in bold and then its epoch. Asking Plotly to change it would redraw every point.
-  layout.annotations.forEach(({ text }, index) => {
-    const title = plot.querySelector(`.annotation[data-index="${index}"] text`)
-    if (title && text.includes("</b> ")) title.lastChild.textContent = text.split("</b>")[1]
-    plot.layout.annotations[index].text = text
-  })
+  layout.annotations.forEach(({ text }, index) => retitle(plot, index, text))
   plot.layout.meta = layout.meta
 }

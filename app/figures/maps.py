@@ -15,7 +15,14 @@ from ..text import label, shortened
 from . import style
 from .style import Figure
 
-COLOURINGS = ("True class", "Prediction", "Errors", "Confidence", "Split", "Hidden unit")
+COLOURINGS = {
+    "class": "True class",
+    "prediction": "Prediction",
+    "errors": "Errors",
+    "confidence": "Confidence",
+    "split": "Split",
+    "unit": "Hidden unit",
+}
 MAX_LEGEND = 16
 WIDE = 1.6  # a panel's width over its height, about
 
@@ -48,20 +55,20 @@ def class_groups(graph: Graph, classes: np.ndarray) -> tuple[list[Group], np.nda
 
 
 def groups_of(colouring: str, graph: Graph, activations: Activations) -> tuple[list[Group], np.ndarray]:
-    if colouring == "Errors":
+    if colouring == "errors":
         groups = [
             Group("right", style.COLOURS[4]),
             Group("unlabelled", style.GREY, "square"),
             Group("wrong", style.COLOURS[5], "x"),
         ]
         return groups, np.where(graph.labels < 0, 1, 2 * (activations.predictions != graph.labels))
-    if colouring == "Split":  # the few training nodes are drawn last, on top
+    if colouring == "split":  # the few training nodes are drawn last, on top
         sets = [
             Group(name, style.colour(i), style.symbol(i + 1))
             for i, name in enumerate(("test", "validation", "training"))
         ]
         return [Group("in no set", "#b4b8bf"), *sets], 3 - graph.set_of
-    return class_groups(graph, activations.predictions if colouring == "Prediction" else graph.labels)
+    return class_groups(graph, activations.predictions if colouring == "prediction" else graph.labels)
 
 
 def _fitted(frame: Frame) -> np.ndarray:
@@ -77,7 +84,7 @@ def maps_figure(
     rows: np.ndarray,
     panels: list[Panel],
     *,
-    colouring: str = "True class",
+    colouring: str = "class",
     unit: int = 0,
     mark_training: bool = False,
     highlight: np.ndarray | None = None,
@@ -132,8 +139,8 @@ def maps_figure(
             continue
         xy = _fitted(frame)
         hover.append({"predictions": activations.predictions[rows], "confidence": activations.confidence[rows]})
-        if colouring in ("Confidence", "Hidden unit"):
-            values = (activations.confidence if colouring == "Confidence" else activations.hidden[:, unit])[rows]
+        if colouring in ("confidence", "unit"):
+            values = (activations.confidence if colouring == "confidence" else activations.hidden[:, unit])[rows]
             largest = max(largest, style.magnitude(values))
             signed |= bool(values.min() < 0)
             order = np.argsort(np.abs(values))
@@ -168,7 +175,7 @@ def maps_figure(
         "cmax": 1,
         "colorbar": style.colour_bar("confidence", tickformat=".0%"),
     }
-    if colouring == "Hidden unit":
+    if colouring == "unit":
         visible = [[0, style.NEGATIVE], [0.5, "#a8acb3"], [1, style.POSITIVE]]  # a point must show at zero
         scale = {
             "colorscale": visible if signed else style.SEQUENTIAL,

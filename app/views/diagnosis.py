@@ -9,8 +9,8 @@ import streamlit as st
 from gcn_core.experiments import SETTINGS
 from gcn_core.runs import diagnose
 
+from ..state.visitor import Visitor
 from ..text import plain
-from ..visitor import Visitor
 from ..widgets import guarded, value_in_words
 
 

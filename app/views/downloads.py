@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
 
 import safetensors.numpy
 import streamlit as st
@@ -11,41 +14,56 @@ from gcn_core.maps import mapped_nodes
 from gcn_core.runs import SUFFIX
 
 from .. import exports, scripts
-from ..visitor import Visitor
+from ..session import current
+from ..state.registry import REGISTRY
+from ..state.visitor import Visitor
+from ..work.apart import apart
 from ..work.mapping import MapJob
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+QUICK_CELLS = 100_000  # so many are written in a tenth of a second
+WORKBOOK_CELLS = 1_000_000
+CELL_BYTES = 100  # while a table is being written
 
 
 def button(label: str, name: str, make: Callable[[], bytes | str], help: str) -> None:
-    st.download_button(label, make, name, help=help, on_click="ignore", icon=":material/download:")
+    address = current().offers.add(re.sub(r"\W+", "-", label), name, make)
+    st.link_button(label, address, help=help, icon=":material/download:")
 
 
 def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
     moment = visitor.experiment.playback.moment
     run, graph, epoch = moment.run, moment.run.graph, moment.epoch
     setup = visitor.experiment.setup.changed({"epochs": max(run.epochs, 1)})
+    predicted = graph.num_nodes * (graph.num_classes + 5)
 
-    def embeddings() -> bytes:
-        frames = {layer: job.picture.frame for layer, job in maps.items() if job.picture}
-        places = {layer: frame.positions for layer, frame in frames.items() if layer == "input" or frame.epoch == epoch}
-        return exports.to_csv(exports.embeddings(graph, moment.activations, mapped_nodes(graph.num_nodes), places))
+    def written(write: Callable[[pd.DataFrame], bytes], table: Callable[[], pd.DataFrame], cells: int) -> bytes:
+        with REGISTRY.reserving(visitor, cells * CELL_BYTES, "This download"):
+            return write(table()) if cells < QUICK_CELLS else apart(write, table(), watch=lambda *news: None)
+
+    def predictions() -> pd.DataFrame:
+        return exports.predictions(graph, moment.activations)
+
+    def embeddings() -> pd.DataFrame:
+        places = {layer: job.settled(moment).positions for layer, job in maps.items()}
+        return exports.embeddings(graph, moment.activations, mapped_nodes(graph.num_nodes), places)
 
     st.markdown("#### Take it away")
     with st.container(horizontal=True, gap="xsmall"):
         help = "The graph, split, settings, history and weights. Open it later on the Data page."
         button("Run file", f"run{SUFFIX}", run.to_bytes, help)
         help = "Each node's class probabilities at this epoch, as CSV."
-        button(
-            "Predictions",
-            f"predictions-epoch-{epoch}.csv",
-            lambda: exports.to_csv(exports.predictions(graph, moment.activations)),
-            help,
-        )
-        button(
-            "Embeddings",
-            f"embeddings-epoch-{epoch}.csv",
-            embeddings,
-            "Both layers and the maps' coordinates, as CSV.",
-        )
+        name = f"predictions-epoch-{epoch}"
+        button("Predictions", f"{name}.csv", partial(written, exports.to_csv, predictions, predicted), help)
+        kind, suffix, write = "workbook", "xlsx", exports.to_workbook
+        if predicted > WORKBOOK_CELLS:
+            kind, suffix, write = "Parquet", "parquet", exports.to_parquet
+        help = "The same with every id exactly as you gave it. In a CSV, one such as @user needs an apostrophe."
+        button(f"Predictions ({kind})", f"{name}.{suffix}", partial(written, write, predictions, predicted), help)
+        make = partial(written, exports.to_csv, embeddings, predicted + graph.num_nodes * run.config.hidden)
+        button("Embeddings", f"embeddings-epoch-{epoch}.csv", make, "Both layers and the maps' coordinates, as CSV.")
         button(
             "History",
             "history.csv",

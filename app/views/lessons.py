@@ -16,10 +16,10 @@ from ..figures.curves import overlay_figure
 from ..figures.networks import graph_figure
 from ..figures.summaries import summary_figure
 from ..session import current
+from ..state.visitor import Visitor
 from ..teaching.blackboard import blackboard
 from ..teaching.lesson import Lesson, lesson_files, read_lesson
 from ..text import percent, plain
-from ..visitor import Visitor
 from ..widgets import choice, guarded, live, open_page
 from ..work.jobs import SweepJob
 from .compare.sweeps import progress
@@ -37,8 +37,10 @@ def show() -> None:
     titles = {name: f"{number}. {lesson.title}" for number, (name, lesson) in enumerate(lessons.items(), 1)}
 
     def start() -> None:
-        experiment = lesson.experiment(*(own.source for own in visitor.own if isinstance(own.source, Graph)))
-        visitor.assign("lesson", SweepJob(experiment, name))
+        experiment = lesson.experiment(*(own.graph for own in visitor.shelf.graphs))
+        graphs = {trial.setup.source: trial.setup for _, trial in experiment.first_seed}
+        largest = max((setup.graph() for setup in graphs.values()), key=lambda graph: graph.num_nodes)
+        visitor.sweep("lesson", experiment, name, largest)
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         options = {

@@ -10,11 +10,12 @@ from gcn_core.maps import mapped_nodes
 
 from ..chart import chart
 from ..figures.maps import Panel, maps_figure
+from ..state.visitor import Visitor
 from ..teaching.narration import column_names
 from ..text import label
-from ..visitor import Visitor
 from ..widgets import live
 from ..work.mapping import Picture, final_pictures
+from ..work.playback import is_large
 from ..work.pool import POOL
 
 
@@ -36,7 +37,8 @@ def panel(title: str, run: Run, layer: str, picture: Picture | None) -> Panel:
 def side_by_side(visitor: Visitor, runs: Mapping[str, Run], layer: str, method: str = "t-SNE", **options: Any) -> None:
     """The last epochs of some runs on one graph."""
     finished = list(runs.values())
-    job = visitor.ask("final maps", (finished, layer), lambda: final_pictures(finished, layer, method))
+    large = any(is_large(run.graph, run.config) for run in finished)
+    job = visitor.ask("final maps", (finished, layer), lambda: final_pictures(finished, layer, method), large)
     graph = finished[-1].graph
 
     def draw() -> None:

@@ -12,10 +12,10 @@ from gcn_core import Graph
 from gcn_core.data import counted
 from gcn_core.runs import Activations, class_scores, summarise
 
-from ..chart import chart
+from ..chart import chart, mount
 from ..figures.grids import confusion_figure
+from ..state.visitor import Highlight, Visitor
 from ..text import plain, scores_in_words, short, shortened
-from ..visitor import Highlight, Visitor
 from ..widgets import guarded, inspect_node, segments
 from ..work.mapping import MapJob
 
@@ -93,22 +93,22 @@ def _nodes(name: str, graph: Graph, activations: Activations, rows: np.ndarray) 
 
 def node_list(name: str, table: pd.DataFrame, rows: np.ndarray, pick: Callable[[int], None]) -> None:
     """A table of the first of these rows, in which a click picks a node."""
-    key = f"nodes-{name}-{hash(rows.tobytes())}"
+    key, rows_listed = f"nodes-{name}", rows[: len(table)].tolist()
 
     def picked() -> None:
-        for place, _ in st.session_state[key].selection.cells:
-            pick(int(rows[place]))
+        if (event := st.session_state[key].get("event")) and event["row"] in rows_listed:
+            pick(int(event["row"]))
 
     st.caption(
-        "Click a row to inspect that node."
+        "Click a row to inspect that node, or a heading to sort."
         + (f" The first {len(table):,} are listed." if len(table) < len(rows) else "")
     )
-    st.dataframe(
-        table.rename(columns={"true_class": "true class"}),
-        hide_index=True,
-        height=min(35 * len(table) + 38, 248),
-        column_config={"confidence": st.column_config.NumberColumn(format="percent")},
-        key=key,
-        on_select=guarded(picked),
-        selection_mode="single-cell",
-    )
+    columns = [  # the only numbers are shares
+        {
+            "name": str(title).replace("_", " "),
+            "values": (values.fillna(0) if values.dtype.kind == "f" else values).tolist(),
+        }
+        for title, values in table.items()
+    ]
+    data = {"rows": rows_listed, "columns": columns, "description": "Nodes. The arrow keys move, and Enter inspects."}
+    mount("table", key=key, data=data, on_event_change=guarded(picked))

@@ -11,8 +11,8 @@ from gcn_core.data import BUILT_IN, counted
 from gcn_core.experiments import SETTINGS, SYNTHETIC
 from gcn_core.runs import Recipe
 
-from ..text import recipe_in_words, short
-from ..visitor import Visitor
+from ..state.visitor import Visitor
+from ..text import recipe_in_words, shortened
 from ..widgets import bound, setting
 
 RATES = (0.0001, 0.0003, 0.001, 0.003, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.3, 1.0)
@@ -28,25 +28,29 @@ def show(visitor: Visitor) -> None:
         f"In effect: {recipe_in_words(Recipe.of(visitor.experiment.graph, visitor.setup.config))}",
         help="These follow the graph and its split, unless you set them under More.",
     )
-    more = st.expander("More", key="more", on_change="rerun")
+
+    def remember() -> None:
+        visitor.choices["more"] = st.session_state["more"]
+
+    more = st.expander("More", visitor.choices.get("more", False), key="more", on_change=remember)
     if more.open:
         with more:
             _more(visitor)
 
 
 def _graph(visitor: Visitor) -> None:
-    names = BUILT_IN | {SYNTHETIC: "Synthetic"}
     source, graph = visitor.setup.source, visitor.experiment.graph
-    own = {f"yours: {setup.values()['graph']}": setup for setup in visitor.own}
-    names |= {name: short(name.removeprefix("yours: "), 30) for name in sorted(own)}
+    own = {each.graph.key: each for each in sorted(visitor.shelf.graphs, key=lambda each: each.graph.name)}
+    titles = shortened([*BUILT_IN.values(), "Synthetic", *(each.graph.name for each in own.values())], 30)
+    names = dict(zip([*BUILT_IN, SYNTHETIC, *own], titles, strict=True))
 
-    def choose(name: str) -> None:
-        if name in own:
-            visitor.adopt(replace(visitor.setup, source=own[name].source, origin=own[name].origin))
+    def choose(key: str) -> None:
+        if key in own:
+            visitor.adopt(replace(visitor.setup, source=own[key].graph, origin=own[key].origin))
         else:
-            visitor.change({"graph": name})
+            visitor.change({"graph": key})
 
-    value = source if isinstance(source, str) else f"yours: {source.name}"
+    value = source if isinstance(source, str) else source.key
     help = "The graph to learn on. Load your own on the Data page."
     bound(st.selectbox, "Graph", "graph", value, choose, options=list(names), format_func=names.get, help=help)
     redrawn = "" if visitor.setup.rule.split == "given" else " (a split of your choosing)"

@@ -18,8 +18,8 @@ from ..figures.curves import curves_figure
 from ..figures.maps import COLOURINGS, groups_of, maps_figure
 from ..figures.style import Figure
 from ..session import current
+from ..state.visitor import Highlight, Visitor
 from ..text import percent
-from ..visitor import Highlight, Visitor
 from ..widgets import choice, inspect_node, live, segments, wait_briefly
 from ..work.mapping import LAYERS, MapJob, Picture
 from ..work.playback import Playback
@@ -136,9 +136,9 @@ def _map_options(visitor: Visitor, height: int) -> MapOptions:
     config = visitor.experiment.setup.config
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown("Colour by", width="content")
-        offered = COLOURINGS if config.layers > 1 else COLOURINGS[:-1]
-        colouring, unit = segments("Colour by", "colouring", offered, label_visibility="collapsed"), 0
-        if colouring == "Hidden unit":
+        offered = {key: title for key, title in COLOURINGS.items() if key != "unit" or config.layers > 1}
+        colouring, unit = segments("Colour by", "colour", offered, label_visibility="collapsed"), 0
+        if colouring == "unit":
             limits = {"min_value": 0, "max_value": config.hidden - 1}
             unit = choice(st.number_input, "Unit", "unit", 0, **limits, label_visibility="collapsed", width=125)
         with st.popover("Map options", help="The method, the perplexity, and what the left map shows."):
@@ -163,7 +163,7 @@ def _map_options(visitor: Visitor, height: int) -> MapOptions:
                 args=(visitor, "highlight", None),
                 help="They are listed below the scores.",
             )
-        elif colouring != "Hidden unit":
+        elif colouring != "unit":
             st.caption(
                 "Click a point to inspect it. In t-SNE, distances between clusters mean little.",
                 width="stretch",
@@ -196,10 +196,13 @@ def _react(visitor: Visitor, options: MapOptions, event: dict[str, Any]) -> None
         chosen = np.intersect1d(event["values"], np.arange(graph.num_nodes)).astype(int)
         visitor.highlight = Highlight(chosen, "in the lasso") if len(chosen) else None
     elif event["kind"] == "legend":
-        groups, members = groups_of(options.colouring, graph, visitor.experiment.playback.moment.activations)
+        moment = visitor.experiment.playback.moment
+        groups, members = groups_of(options.colouring, graph, moment.activations)
         chosen, title = graph.split.train, "that train"
         if event["value"] in range(len(groups)):
             chosen = np.flatnonzero(members == event["value"])
-            title = f"with {options.colouring.lower()}: {groups[event['value']].name}"
+            title = f"with {COLOURINGS[options.colouring].lower()}: {groups[event['value']].name}"
+            if options.colouring in ("prediction", "errors"):
+                title += f", at epoch {moment.epoch}"
         again = visitor.highlight and visitor.highlight.title == title
         visitor.highlight = None if again else Highlight(chosen, title)

@@ -6,8 +6,8 @@ import streamlit as st
 
 from gcn_core.experiments import SETTINGS
 
+from ..state.visitor import Visitor
 from ..text import plain
-from ..visitor import Visitor
 from ..widgets import bound, guarded
 from ..work.playback import SPEEDS, Playback
 from ..work.pool import POOL
@@ -61,7 +61,7 @@ def train_button(visitor: Visitor) -> None:
             label, help = "Train more", f"Train this run for {FURTHER} more epochs."
     st.button(
         label,
-        f"run-{label}",
+        f"run--{label}",
         help,
         guarded(action),
         (visitor,),

@@ -3,21 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from time import monotonic
 from typing import Generic, TypeVar
 
+from gcn_core import Graph
 from gcn_core.experiments import SLICE_SECONDS, Sweep
+from gcn_core.runs import memory_needed
 
-from .pool import ANSWER, BACKGROUND, Job
+from ..server import hosting
+from .playback import is_large
+from .pool import ANSWER, BACKGROUND, POOL, Job
 
 T = TypeVar("T")
 
 
 class SweepJob(Job):
-    parallel = True
-
-    def __init__(self, sweep: Sweep, title: str = "") -> None:
+    def __init__(self, sweep: Sweep, title: str, graph: Graph) -> None:
+        """`graph` is the one that its runs are on, or one like it."""
         self.sweep, self.title = sweep, title
+        configs = [trial.setup.config for _, trial in sweep.first_seed]
+        self.large = any(is_large(graph, config) for config in configs)
+        self.parallel = not (self.large and hosting.is_shared())
+        # A trial keeps no checkpoints, and each worker has one trial in hand.
+        largest = max((memory_needed(graph, replace(config, epochs=1)) for config in configs), default=0)
+        self.memory = largest * (min(POOL.workers, len(sweep.trials)) if self.parallel else 1)
 
     @property
     def unfinished(self) -> bool:
@@ -34,8 +44,8 @@ class SweepJob(Job):
 class Collector(Job, Generic[T]):
     """Gathers what an iterator yields. `question` says what it answers, so that a page can tell if it is stale."""
 
-    def __init__(self, question: object, source: Iterator[T]) -> None:
-        self.question = question
+    def __init__(self, question: object, source: Iterator[T], large: bool = False) -> None:
+        self.question, self.large = question, large
         self.items: list[T] = []
         self._source: Iterator[T] | None = source
 

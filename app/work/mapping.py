@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from time import monotonic
+from functools import partial
+from time import monotonic, sleep
 
 import numpy as np
 
@@ -40,7 +41,9 @@ class MapJob(Job):
 
     def __init__(self, playback: Playback, layer: str, method: str, perplexity: int) -> None:
         self._playback, self._layer = playback, layer
-        self._series = MapSeries(method, perplexity, playback.run.config.seed)
+        self.large = playback.large
+        self._new_series = partial(MapSeries, method, perplexity, playback.run.config.seed)
+        self._series = self._new_series()
         self._picture: Picture | None = None
         self._settling: Settling | None = None
         self._cost = 0.0  # seconds that the last frame took
@@ -92,6 +95,17 @@ class MapJob(Job):
         if frame.settled:
             self._settling, self._followed = None, False
         self._picture, self._cost = Picture(frame, moment.activations), monotonic() - self.served
+
+    def settled(self, moment: Moment) -> Frame:
+        """This moment's last frame: the one on screen if that comes soon, or else one made for the purpose."""
+        deadline = monotonic() + 20
+        while self.busy and self._playback.moment.epoch == moment.epoch and monotonic() < deadline:
+            sleep(0.05)
+        frame = self._picture.frame if self._picture else None
+        if frame and frame.settled and frame.epoch == self._epoch(moment):
+            return frame
+        *_, last = self._new_series().settle(self._epoch(moment), self._values(moment))
+        return last
 
     def _settle(self, moment: Moment) -> Frame:
         epoch = self._epoch(moment)

@@ -6,13 +6,18 @@ import threading
 from dataclasses import dataclass, field, replace
 from time import monotonic
 
-from gcn_core import Run, Trainer
-from gcn_core.experiments import SLICE_SECONDS
+from gcn_core import Config, Graph, Run, Trainer
+from gcn_core.experiments import SLICE_SECONDS, epoch_cost
 from gcn_core.runs import Activations
 
 from .pool import POOL, TRAINING, Job
 
 SPEEDS = {"Slow": 20.0, "Class": 5.0, "Max": 0.0}  # seconds for a whole run
+
+
+def is_large(graph: Graph, config: Config | None = None) -> bool:
+    """Whether one epoch, or one look at the whole graph, can take a good part of a second."""
+    return graph.num_edges + graph.num_nodes > 2e6 or (config is not None and epoch_cost(graph, config) > 4e8)
 
 
 @dataclass(eq=False)
@@ -48,7 +53,8 @@ class Playback(Job):
         self.moment = Moment(trainer.run, trainer.epoch)
         self.speed = "Class"
         self.journey: Journey | None = None
-        self._stepping = False  # what the last journey was, since its last slice may outlast it
+        self.large = is_large(self.run.graph, trainer.config)
+        self.stepped = False  # what the last journey was, since its last slice may outlast it
         self._lock = threading.Lock()
 
     @property
@@ -61,7 +67,7 @@ class Playback(Job):
 
     @property
     def moving(self) -> bool:
-        return self.busy and not self._stepping
+        return self.busy and not self.stepped
 
     @property
     def hurrying(self) -> bool:
@@ -75,7 +81,7 @@ class Playback(Job):
 
     def play(self, goal: int, *, stepping: bool = False, then: int | None = None) -> None:
         with self._lock:
-            self.journey, self._stepping = Journey(goal, self.moment.epoch, monotonic(), stepping, then), stepping
+            self.journey, self.stepped = Journey(goal, self.moment.epoch, monotonic(), stepping, then), stepping
 
     def step(self) -> None:
         """One epoch on from where it is, or from where the last step will take it."""

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import sysconfig
 import zipfile
+from contextlib import suppress
 
 import pandas as pd
 import psutil
@@ -15,6 +16,7 @@ from app.cli import main
 from benchmarks.driver import ROOT, serving
 from benchmarks.student import visiting
 from gcn_core.data import ASSETS
+from tests.app.waiting import wait_until
 
 
 def answer(capsys, *arguments):
@@ -110,6 +112,7 @@ def test_the_wheel_works_outside_the_checkout_with_safe_defaults_and_no_generic_
     (wheel,) = tmp_path.glob("*.whl")
     names = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
     assert {name for name in names if not name.endswith(".dist-info")} == {"gcn_core", "gcn_explorer"}
+    assert b"Zhilin Yang" in zipfile.ZipFile(wheel).read("gcn_core/assets/graphs/PLANETOID-LICENSE")
     site = tmp_path / "site"
     subprocess.run(
         [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-index", "--target", site, wheel], check=True
@@ -130,3 +133,22 @@ def test_the_wheel_works_outside_the_checkout_with_safe_defaults_and_no_generic_
         sockets = [socket for each in (process, *process.children(True)) for socket in each.net_connections()]
         assert {socket.laddr.ip for socket in sockets if socket.status == "LISTEN"} == {"127.0.0.1"}
         assert asyncio.run(first_page(server.port)) == []
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(gcn.CORES < 2, reason="With one core, a sweep starts no process.")
+@pytest.mark.parametrize("ending", ["terminate", "kill"])
+def test_a_sweep_that_is_ended_leaves_no_process_behind(ending):
+    command = [sys.executable, "-m", "app", "sweep", "cora", "--vary", "hidden=4,8,16,32", "--seeds", "500"]
+    with psutil.Popen(command, cwd=ROOT, stderr=subprocess.DEVNULL) as sweep:
+        try:
+            wait_until(lambda: any(child.memory_info().rss > 150 * 2**20 for child in sweep.children()))
+            children = sweep.children(recursive=True)
+        finally:
+            getattr(sweep, ending)()
+
+    def is_alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    wait_until(lambda: not any(map(is_alive, children)), 30)

@@ -9,8 +9,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import gcn_core as gcn
-from app.visitor import Visitor
-from app.work.jobs import SweepJob
+from app.state.visitor import Visitor
 from gcn_core.experiments import Setup, Sweep
 from gcn_core.inspection.what_if import Isolate, what_if
 from gcn_core.trainer import Trainer
@@ -41,11 +40,11 @@ SETUPS = {
     "diverged": Setup("karate").changed({"layers": 16, "normalisation": "none", "activation": "none", "lr": 100.0}),
 }
 VIEWS = [
-    ("train", {"colouring": "Errors", "mark": True}),
-    ("train", {"colouring": "Hidden unit", "left": "input", "method": "PCA"}),
+    ("train", {"colour": "errors", "mark": True}),
+    ("train", {"colour": "unit", "left": "input", "method": "PCA"}),
     *[
-        ("inspect", {"tab": tab, "training": True})
-        for tab in ("Step by step", "Guided walk", "Why this class", "What if", "Learning", "Matrices")
+        ("inspect", {"inspect view": tab, "training": True})
+        for tab in ("steps", "walk", "why", "what-if", "learning", "matrices")
     ],
     ("compare", {}),
     ("data", {}),
@@ -57,7 +56,7 @@ def show(page):
 
     from app.views import frame
 
-    frame.around(page.title(), import_module(f"app.views.{page}").show)
+    frame.around(import_module(f"app.views.{page}").show)
 
 
 def opened(page, visitor):
@@ -99,7 +98,7 @@ def test_every_view_works_or_says_why_not(name):
 def test_a_view_that_does_not_apply_says_why():
     visitor, setup = Visitor(), SETUPS["deep tanh"]
     visitor.start(setup, Trainer(setup.graph(), setup.config).run)
-    visitor.choices["tab"] = "Why this class"
+    visitor.choices["inspect view"] = "why"
     assert "tanh is curved" in opened("inspect", visitor).info[0].value
     visitor.start(SETUPS["one layer"])
     assert "no hidden layer" in json.dumps(figures(opened("train", visitor))["maps"])
@@ -131,9 +130,13 @@ def test_a_run_that_only_guesses_is_called_so_and_a_button_trains_the_remedy():
 def test_a_bad_link_is_reported_and_its_good_values_are_kept():
     test = AppTest.from_file("../../app/main.py", default_timeout=120)
     test.query_params.update(graph="karate", hidden="lots", seed="5", node="nobody", epoch="-1")
+    test.query_params.update(hiden="8", colour="mauve", view="why", nodes="50", edit="burn 1")
     test.run()
     assert test.session_state["visitor"].setup == Setup("karate").changed({"seed": 5})
-    assert all(words in test.error[0].value for words in ("hidden must be", "nobody", "epoch must be"))
+    assert all(words in test.error[0].value for words in ("hidden must be", "nobody", "epoch must be", "mean hidden"))
+    assert all(
+        words in test.error[0].value for words in ("colour must be", "not apply", "nodes has no", "edit must be")
+    )
 
 
 def visitor_with(run, **choices):
@@ -144,8 +147,8 @@ def visitor_with(run, **choices):
 
 
 def test_the_headline_is_of_the_pass_that_the_view_shows(cora_run):
-    def headline(**choices):
-        visitor = visitor_with(cora_run, training=True, **choices)
+    def headline(view="steps"):
+        visitor = visitor_with(cora_run, training=True, **{"inspect view": view})
         visitor.node, visitor.edits = "334153", [Isolate("334153")]
         return next(html.proto.body for html in opened("inspect", visitor).get("html") if "true:" in html.proto.body)
 
@@ -154,18 +157,19 @@ def test_the_headline_is_of_the_pass_that_the_view_shows(cora_run):
 
     row = cora_run.graph.row("334153")
     assert f"in training pass 200: {said(cora_run.trace('334153', training=True).probabilities)}" in headline()
-    assert f"predicted at epoch 200: {said(cora_run.trace('334153').probabilities)}" in headline(tab="Why this class")
+    assert f"predicted at epoch 200: {said(cora_run.trace('334153').probabilities)}" in headline("why")
     isolated = what_if(cora_run, [Isolate("334153")]).probabilities[row]
-    assert f"with your edits: {said(isolated)}" in headline(tab="What if")
+    assert f"with your edits: {said(isolated)}" in headline("what-if")
 
 
 def test_a_sweep_says_when_it_failed_and_which_settings_it_had():
     visitor = Visitor()
     visitor.change({"graph": "toy", "lr": 0.05})
-    visitor.assign("sweep", job := SweepJob(Sweep.grid(visitor.setup, {"hidden": [16, 2]}, 1), "Toy"))
+    visitor.sweep("sweep", Sweep.grid(visitor.setup, {"hidden": [16, 2]}, 1), "Toy", visitor.experiment.graph)
+    job = visitor.errands["sweep"]
     finish(visitor)
     visitor.change({"lr": 0.2})
-    visitor.choices["compare"] = "Sweep a setting"
+    visitor.choices["compare view"] = "sweep"
     test = opened("compare", visitor)
     assert "which had learning rate 0" in test.info[0].value and "05" in test.info[0].value
     assert sorted(test.dataframe[0].value["hidden"]) == [2, 16]

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ from tests.reference import close, configs, graphs
 
 VERSION_1 = Path(__file__).parent.parent / "fixtures" / "version-1.gcnrun"
 VERSION_2 = VERSION_1.with_name("version-2.gcnrun")
+TRICKY = ["@user", "=1+1", "007", "1e5", "1-2", " a ", "<r>a</r>", "_x0041_", "a\rb", "http://127.0.0.1"]
 RECIPE = {"scaling": "sum", "weight_decay": 0.0, "weight_unit": 1.0}
 
 
@@ -147,6 +149,19 @@ def test_exports_keep_text_as_text():
     close(table[["p(=A1)", "p(<b>)"]], seen.probabilities)
     places = exports.embeddings(graph, seen, np.array([1, 4]), {"hidden": np.array([[1.0, 2], [3, 4]])})
     assert places["hidden_map_y"].fillna(0).tolist() == [0, 2, 0, 0, 4, 0]
+
+
+@given(st.lists(st.text(min_size=1) | st.sampled_from(TRICKY), min_size=1, max_size=8))
+def test_a_workbook_holds_every_id_exactly_and_as_text(ids):
+    table = pd.DataFrame({"id": pd.Series([*ids, *TRICKY], dtype=object), "=p": 0.25})
+    with zipfile.ZipFile(io.BytesIO(exports.to_workbook(table))) as book:
+        sheet, strings = (
+            ElementTree.fromstring(book.read(f"xl/{name}.xml")) for name in ("worksheets/sheet1", "sharedStrings")
+        )
+    texts = [re.sub("_x([0-9A-Fa-f]{4})_", lambda code: chr(int(code[1], 16)), each[0].text) for each in strings]
+    cells = [texts[int(c[0].text)] if c.get("t") == "s" else float(c[0].text) for c in sheet.iterfind(".//{*}c")]
+    assert cells == ["id", "=p", *(cell for text in table["id"] for cell in (text, 0.25))]
+    assert sheet.find(".//{*}f") is None
 
 
 def test_exported_weights_load_into_the_torch_module(cora_run):

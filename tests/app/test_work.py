@@ -1,33 +1,21 @@
-"""The pool, playback and a visitor's state."""
+"""The pool and playback."""
 
+import os
+import threading
 import time
+from collections import Counter
 from itertools import count
-from types import SimpleNamespace
 
 import numpy as np
 import psutil
 import pytest
 
 import gcn_core as gcn
-from app import door, link
-from app.visitor import MAX_KEPT, Visitor
-from app.work.jobs import Collector, SweepJob
-from app.work.pool import POOL
+from app.work.apart import apart
+from app.work.jobs import Collector
+from app.work.pool import POOL, TRAINING, Job, Pool
 from gcn_core.experiments.sweep import Sweep
-from tests.app.waiting import finish, wait_until
-
-
-def visitor_on(graph="karate", **changes):
-    visitor = Visitor()
-    visitor.change({"graph": graph} | changes)
-    visitor.experiment.playback.set_speed("Max")
-    return visitor
-
-
-def trained(visitor):
-    visitor.experiment.playback.play(visitor.setup.config.epochs)
-    finish(visitor)
-    return visitor.experiment.playback.run
+from tests.app.waiting import finish, trained, visitor_on, wait_until
 
 
 def test_pausing_stepping_seeking_and_going_further_give_the_run_made_in_one_go(monkeypatch):
@@ -69,7 +57,7 @@ def test_maps_end_on_the_epoch_on_screen_with_that_epochs_predictions():
 def test_a_large_sweep_does_not_stall_another_visitor():
     sweeper, student = visitor_on("cora"), visitor_on("cora")
     sweep = Sweep.grid(sweeper.setup, {"hidden": range(10, 30)}, 100)
-    sweeper.assign("sweep", SweepJob(sweep))
+    sweeper.sweep("sweep", sweep, "", sweeper.experiment.graph)
     try:
         student.experiment.watch(["hidden", "logits"])
         assert trained(student).epochs == 200
@@ -93,36 +81,6 @@ def test_a_visitor_who_is_away_gets_no_work_done_until_they_return():
     visitor.away = True
 
 
-def test_finished_runs_are_kept_once_each_up_to_the_limit():
-    visitor = visitor_on("toy", epochs=3)
-    for seed in [0, *range(MAX_KEPT + 2)]:
-        visitor.start(visitor.setup.changed({"seed": seed}))
-        trained(visitor)
-    visitor.keep()
-    assert [kept.run.config.seed for kept in visitor.kept] == list(range(2, MAX_KEPT + 2))
-
-
-def test_in_a_classroom_too_large_a_network_is_refused_and_nothing_changes(monkeypatch):
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=2**30, available=2**30))
-    large = {"graph": "cora", "hidden": 512, "layers": 3}  # it fits the machine, but not an eighth of it
-    assert visitor_on(**large).setup.config.hidden == 512
-    monkeypatch.setenv(door.CODE_VARIABLE, "abcd")
-    visitor = visitor_on()
-    experiment = visitor.experiment
-    with pytest.raises(gcn.InputError, match="Lower the hidden size"):
-        visitor.change(large)
-    assert visitor.experiment is experiment and visitor.setup == experiment.setup
-
-
-def test_a_run_trained_further_stays_one_kept_run():
-    visitor = visitor_on("toy", epochs=3)
-    for epochs in (3, 4, 5):
-        visitor.change({"epochs": epochs})
-        trained(visitor)
-    visitor.keep()
-    assert [(kept.number, kept.run.epochs, kept.run.config.epochs) for kept in visitor.kept] == [(1, 5, 5)]
-
-
 def test_raising_the_epochs_in_mid_run_moves_the_end():
     visitor = visitor_on("toy", epochs=20)
     playback = visitor.experiment.playback
@@ -132,16 +90,6 @@ def test_raising_the_epochs_in_mid_run_moves_the_end():
     playback.set_speed("Max")
     finish(visitor)
     assert playback.run.epochs == 40
-
-
-def test_a_link_brings_back_the_whole_run_wound_to_the_same_epoch():
-    visitor, reloaded = visitor_on(seed=2), Visitor()
-    trained(visitor)
-    visitor.experiment.playback.seek(12)
-    link.follow(reloaded, link.parameters(visitor))
-    finish(reloaded)
-    moment = reloaded.experiment.playback.moment
-    assert moment.epoch == 12 and np.array_equal(moment.run.scores, visitor.experiment.playback.run.scores)
 
 
 def test_the_map_of_the_features_is_coloured_by_the_epoch_on_screen():
@@ -154,7 +102,8 @@ def test_the_map_of_the_features_is_coloured_by_the_epoch_on_screen():
 def test_a_job_that_fails_says_so_and_does_not_spin(monkeypatch):
     monkeypatch.setattr("gcn_core.experiments.sweep.epoch_cost", lambda *_: 1 / 0)
     visitor = visitor_on()
-    visitor.assign("sweep", job := SweepJob(Sweep.grid(visitor.setup, {"hidden": [2, 4]}, 2)))
+    visitor.sweep("sweep", Sweep.grid(visitor.setup, {"hidden": [2, 4]}, 2), "", visitor.experiment.graph)
+    job = visitor.errands["sweep"]
     visitor.ask("sum", 1, lambda: (time.sleep(0.1) or 1 / n for n in [0]))
     finish(visitor)
     assert job.error and job.sweep.done
@@ -171,3 +120,75 @@ def test_a_job_that_fails_while_it_is_being_chosen_stops_no_other():
     unlucky.assign("answer", job := Broken(None, iter([1])))
     wait_until(lambda: job.error)
     assert trained(other).epochs == 20
+
+
+class Endless(Job):
+    """Its turns take a set time, or last until they are let go."""
+
+    parallel, unfinished = True, True
+
+    def __init__(self, seconds=0.0, large=False):
+        self.seconds, self.large, self.turns, self.let_go = seconds, large, 0, threading.Event()
+
+    def longest_wait(self):
+        return TRAINING
+
+    def work(self):
+        self.turns += 1
+        self.let_go.wait(self.seconds)
+
+
+class Owner:
+    def __init__(self, pool, *jobs):
+        self.all = list(jobs)
+        pool.serve(self)
+
+    def jobs(self):
+        return self.all
+
+
+def test_turns_that_cannot_be_cut_short_keep_no_quick_one_waiting():
+    pool, heavy, quick = Pool(2), Endless(600, large=True), Endless(0.001)
+    owners = [Owner(pool, heavy)]
+    wait_until(lambda: heavy.running == 2)
+    owners.append(Owner(pool, quick))
+    wait_until(lambda: quick.turns > 50, 30)
+    assert heavy.turns == 2
+    owners.clear()
+    heavy.unfinished = quick.unfinished = False
+    heavy.let_go.set()
+
+
+def test_time_is_shared_by_visitor_however_many_jobs_each_has_and_however_long_their_turns():
+    pool, time_of = Pool(2), Counter()
+    lengths = {"many jobs": [0.01] * 6, "long turns": [0.08], "a": [0.01], "b": [0.01], "c": [0.01]}
+    owners = {name: Owner(pool, *map(Endless, seconds)) for name, seconds in lengths.items()}
+    wait_until(lambda: owners["a"].all[0].turns >= 80)
+    for name, owner in owners.items():
+        time_of[name], owner.all = sum(job.turns * job.seconds for job in owner.all), []
+    assert max(time_of.values()) < 3 * min(time_of.values()), time_of  # by job, it would be 6 and 8 times
+
+
+def _sleep(seconds, progress):
+    progress(0.5, str(os.getpid()))
+    time.sleep(seconds)
+    return seconds
+
+
+@pytest.mark.slow
+def test_slow_work_apart_holds_up_no_other_and_ends_with_whoever_waits_for_it():
+    class TabClosed(Exception):
+        pass
+
+    def watch(fraction, stage, size):
+        if fraction:
+            workers.append(psutil.Process(int(stage)))
+            assert apart(abs, -2, watch=lambda *news: None) == 2
+            raise TabClosed
+
+    workers = []
+    with pytest.raises(TabClosed):
+        apart(_sleep, 600, watch=watch, reports=True)
+    wait_until(lambda: not workers[0].is_running(), 30)
+    with pytest.raises(gcn.InputError, match="ended early"):
+        apart(os._exit, 1, watch=lambda *news: None)

@@ -1,5 +1,6 @@
 import time
 
+from app.state.visitor import Visitor
 from app.work.pool import POOL
 
 
@@ -13,3 +14,16 @@ def wait_until(condition, seconds=120):
 def finish(visitor):
     POOL.serve(visitor)
     wait_until(lambda: not any(job.busy for job in visitor.jobs()))
+
+
+def visitor_on(graph="karate", **changes):
+    visitor = Visitor()
+    visitor.change({"graph": graph} | changes)
+    visitor.experiment.playback.set_speed("Max")
+    return visitor
+
+
+def trained(visitor):
+    visitor.experiment.playback.play(visitor.setup.config.epochs)
+    finish(visitor)
+    return visitor.experiment.playback.run

@@ -8,22 +8,6 @@ import gcn_core as gcn
 from app.teaching.sums import number
 from gcn_core.inspection.what_if import Isolate, what_if
 
-expect.set_options(timeout=60_000)
-
-
-def upload(tab, **texts):
-    tab.go("Data")
-    tab.press("Load your own")
-    files = [{"name": name.replace("_", "."), "mimeType": "text/plain", "buffer": data} for name, data in texts.items()]
-    tab.page.locator("input[type=file]").set_input_files(files)
-
-
-def download(tab, button):
-    tab.settle()
-    with tab.page.expect_download() as started:
-        tab.press(button)
-    return started.value.path()
-
 
 def test_the_inspector_writes_out_a_cell_explains_edits_and_walks(visit, cora, cora_run):
     tab, layer = visit("inspect?epoch=200&node=31336"), cora_run.trace("31336").layers[0]
@@ -111,7 +95,7 @@ def test_an_upload_asks_for_its_label_shows_names_as_typed_and_comes_back_from_a
     rows = [f"=n{i},{names[i % 2]},{'ab'[i // 6]},{i * 1.5}" for i in range(12)]
     edges = "from,to\n" + "\n".join(f"=n{i},=n{(i + 2) % 12}" for i in range(12))
     tab = visit("?graph=toy")
-    upload(tab, nodes_csv="\n".join(["id,kind,team,size", *rows]).encode(), edges_csv=edges.encode())
+    tab.upload(nodes_csv="\n".join(["id,kind,team,size", *rows]).encode(), edges_csv=edges.encode())
     expect(tab.page.get_by_text("has no class column")).to_be_visible()
     tab.choose("Label", "kind")
     tab.settle()
@@ -125,18 +109,18 @@ def test_an_upload_asks_for_its_label_shows_names_as_typed_and_comes_back_from_a
     tab.page.wait_for_function(
         "name => document.body.innerText.replaceAll('\\u2060', '').includes('class: ' + name)", arg=names[1]
     )
-    assert pd.read_csv(download(tab, "Predictions"))["id"][0] == "'=n0"
-    saved, scores = download(tab, "Run file"), tab.page.locator(".gcn-scores").inner_text()
+    assert pd.read_csv(tab.download("Predictions"))["id"][0] == "'=n0"
+    saved, scores = tab.download("Run file"), tab.page.locator(".gcn-scores").inner_text()
     assert gcn.load_run(saved).graph.class_names == tuple(names)
 
-    upload(tab, broken_gcnrun=saved.read_bytes()[:500])
+    tab.upload(broken_gcnrun=saved.read_bytes()[:500])
     tab.press("Open the run")
     expect(tab.page.get_by_text("is damaged")).to_be_visible()
     tab.go("Inspect")
     expect(tab.page.get_by_text("predicted at epoch 200")).to_contain_text(names[0])
 
     in_class = visit()
-    upload(in_class, saved_gcnrun=saved.read_bytes())
+    in_class.upload(saved_gcnrun=saved.read_bytes())
     in_class.press("Open the run")
     in_class.wait_for_maps(200)
     expect(in_class.page.locator(".gcn-scores")).to_have_text(scores, use_inner_text=True)
@@ -145,7 +129,7 @@ def test_an_upload_asks_for_its_label_shows_names_as_typed_and_comes_back_from_a
 def test_a_misread_file_is_put_right_before_loading_and_again_after_it_without_another_upload(visit):
     nodes = "id,label,zip\n" + "".join(f"{n},{'红蓝?'[n % 3]},{n % 2}0\n" for n in range(12))
     tab = visit("?graph=toy")
-    upload(tab, nodes_csv=nodes.encode("gbk"), links_rel=b"0 1\n1 2\n")
+    tab.upload(nodes_csv=nodes.encode("gbk"), links_rel=b"0 1\n1 2\n")
     expect(tab.page.get_by_text("nodes.csv is not UTF-8")).to_be_visible()
     tab.choose("Encoding of nodes", "Chinese (gbk)")
     expect(tab.page.locator(".gcn-preview").first).to_contain_text("红")
@@ -173,7 +157,7 @@ def test_a_sweep_downloads_and_a_lesson_opens_its_setup(visit):
     tab.press("Sweep a setting")
     tab.type("Values", "2, 8")
     tab.press("Run sweep")
-    assert pd.read_csv(download(tab, "Every run as CSV"))["hidden"].tolist() == [2, 8] * 10
+    assert pd.read_csv(tab.download("Every run as CSV"))["hidden"].tolist() == [2, 8] * 10
     tab.go("Lessons")
     tab.press("Run the experiment")
     expect(tab.page.get_by_text("0.35 for A")).to_be_visible()

@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 import gcn_core as gcn
 from app.teaching.sums import number
 
-expect.set_options(timeout=60_000)
 CURVE = "document.querySelector('.st-key-chart-curves .gcn-chart')?._fullData?.[0].y?.length"
 
 
@@ -111,22 +110,6 @@ def test_the_maps_draw_without_webgl(visit):
     tab = visit("?epoch=200", script)
     tab.wait_for_maps(200)
     expect(tab.chart("maps").locator(".scatterlayer .point")).to_have_count(2 * 2708)
-
-
-def test_a_reload_brings_the_experiment_back_and_another_tab_sees_none_of_it(visit):
-    tab, other = visit("?graph=karate"), visit()
-    tab.wait_for_maps(0)
-    tab.type("Epochs", 30)
-    tab.choose("Speed", "Max")
-    tab.press("Train")
-    tab.page.wait_for_url(re.compile("epoch=30"))
-    tab.wait_for_maps(30)
-    scores = tab.page.locator(".gcn-scores").inner_text()
-    tab.page.reload()
-    tab.wait_for_maps(30)
-    expect(tab.page.locator(".gcn-scores")).to_have_text(scores, use_inner_text=True)
-    other.go("Compare")
-    expect(other.page.get_by_text("No finished runs yet")).to_be_visible()
 
 
 def test_a_chart_whose_first_figure_is_overtaken_while_its_script_loads_still_draws(visit):

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import streamlit as st
-
 from ...session import current
-from ...widgets import segments
+from ...widgets import views
 from . import runs, sweeps
 
 
 def show() -> None:
-    with st.container(key="views"):
-        view = segments("View", "compare", ("Your runs", "Sweep a setting"), label_visibility="collapsed")
-    (runs if view == "Your runs" else sweeps).show(current())
+    view = views("compare", {"runs": "Your runs", "sweep": "Sweep a setting"})
+    (runs if view == "runs" else sweeps).show(current())

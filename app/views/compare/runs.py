@@ -1,4 +1,4 @@
-"""The visitor's finished runs."""
+"""The visitor's runs, finished or paused."""
 
 from __future__ import annotations
 
@@ -14,12 +14,16 @@ from gcn_core.runs import accuracy, summarise
 from ...chart import chart
 from ...exports import node_table
 from ...figures.curves import overlay_figure
+from ...state.shelf import MAX_RUNS, KeptRun
+from ...state.visitor import Visitor
 from ...text import percent
-from ...visitor import MAX_KEPT, KeptRun, Visitor
 from ...widgets import choice, guarded, inspect_node, live, open_page, segments, value_in_words
 from ...work.mapping import LAYERS
+from ...work.playback import is_large
 from ..panels import side_by_side
 from ..results import MAX_LISTED, node_list
+
+OVERLAID = 12
 
 
 def show(visitor: Visitor) -> None:
@@ -31,11 +35,11 @@ def show(visitor: Visitor) -> None:
             0.5,
             True,
         )
-    if not visitor.kept:
-        st.info("No finished runs yet. Train one, change a setting and train again: both will be listed here.")
+    if not visitor.shelf.runs:
+        st.info("No runs yet. Train one, change a setting and train again: both will be listed here.")
         st.button("Go to Train", on_click=open_page, args=("train",), type="primary", help="Open the Train page.")
         return
-    settings = {kept.number: kept.setup.values() for kept in visitor.kept}
+    settings = {kept.number: kept.setup.values() for kept in visitor.shelf.runs}
     differing = [name for name in SETTINGS if len({str(values.get(name)) for values in settings.values()}) > 1]
     before = dict(zip(list(settings)[1:], settings.values(), strict=False))
     names = {
@@ -44,11 +48,13 @@ def show(visitor: Visitor) -> None:
     _table(visitor, differing)
     chart(
         "overlay",
-        overlay_figure({names[kept.number]: kept.run for kept in visitor.kept}),
+        overlay_figure({names[kept.number]: kept.run for kept in visitor.shelf.runs[-OVERLAID:]}),
         "The runs' curves, overlaid",
     )
+    if len(names) > OVERLAID:
+        st.caption(f"The curves are those of the last {OVERLAID} runs.")
 
-    by_number, numbers = {kept.number: kept for kept in visitor.kept}, list(names)
+    by_number, numbers = {kept.number: kept for kept in visitor.shelf.runs}, list(names)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown("#### Side by side", width="content")
         options = {"options": numbers, "format_func": names.get, "label_visibility": "collapsed"}
@@ -59,7 +65,7 @@ def show(visitor: Visitor) -> None:
         )
     if len(numbers) == 1:
         st.caption("Change a setting and train again to have a second run to compare.")
-    if first.setup.unsplit != second.setup.unsplit:
+    if first.run.graph.digest != second.run.graph.digest:
         st.info("These two runs are on different graphs, so their nodes cannot be compared. Choose two on one graph.")
         return
     _maps(visitor, first, second, layer)
@@ -82,19 +88,23 @@ def _table(visitor: Visitor, differing: list[str]) -> None:
         }
         | {
             "last epoch": kept.run.epochs,
+            "ending": {"early": "stopped early", "": "finished" if kept.finished else "paused"}.get(
+                kept.run.stop, kept.run.stop
+            ),
             "validation": percent(kept.run.scores.val_accuracy[-1] if kept.run.epochs else np.nan),
         }
         | {"test": percent(kept.run.test_accuracy), "test macro-F1": percent(kept.run.macro_f1)}
         | {"majority guess": percent(kept.run.majority_accuracy)}
-        for kept in visitor.kept
+        for kept in visitor.shelf.runs
     ]
-    st.dataframe(rows, hide_index=True, height="content", width="content")
-    graph = visitor.kept[-1].run.graph
-    baseline = visitor.ask("baseline", graph, lambda: map(label_propagation, [graph]))
+    columns = [name for name in rows[0] if name != "ending" or any(row[name] != "finished" for row in rows)]
+    st.dataframe(rows, hide_index=True, height="content", width="content", column_order=columns)
+    graph = visitor.shelf.runs[-1].run.graph
+    baseline = visitor.ask("baseline", graph, lambda: map(label_propagation, [graph]), is_large(graph))
 
     def note() -> None:
         text = (
-            f"Only settings that differ are shown; the last {MAX_KEPT} runs are kept. "
+            f"Only settings that differ are shown; the last {MAX_RUNS} runs are kept. "
             "The majority guess gives every test node their commonest class."
         )
         for predictions in baseline.items:

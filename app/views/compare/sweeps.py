@@ -11,8 +11,8 @@ from gcn_core.experiments import SETTINGS, Sweep, parse_values
 from ...chart import chart
 from ...exports import to_csv
 from ...figures.summaries import summary_figure
+from ...state.visitor import Visitor
 from ...text import percent, plain
-from ...visitor import Visitor, check_room
 from ...widgets import choice, guarded, live, value_in_words
 from ...work.jobs import SweepJob
 from ...work.pool import POOL
@@ -99,15 +99,15 @@ def _form(visitor: Visitor) -> None:
                 name: parse_values(name, visitor.choices.get(f"values {name}", text)) for name, text in typed.items()
             }
             sweep = Sweep.grid(visitor.setup, vary, visitor.choices.get("seeds", seeds))
-            for _, trial in sweep.first_seed:
-                check_room(visitor.experiment.graph, trial.setup.config)
-            visitor.assign("sweep", SweepJob(sweep, visitor.experiment.graph.name))
+            visitor.sweep("sweep", sweep, visitor.experiment.graph.name, visitor.experiment.graph)
 
         job = visitor.errands.get("sweep")
         if isinstance(job, SweepJob) and not job.sweep.done and not job.error:
-            st.button("Cancel", on_click=job.sweep.cancel, help="Stop, and keep the results so far.")
+            st.button("Cancel", "sweep--cancel", on_click=job.sweep.cancel, help="Stop, and keep the results so far.")
         else:
-            st.button("Run sweep", on_click=guarded(start), type="primary", help="Train every combination.")
+            st.button(
+                "Run sweep", "sweep--run", on_click=guarded(start), type="primary", help="Train every combination."
+            )
 
 
 def progress(job: SweepJob) -> None:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import streamlit as st
 
-from gcn_core import Graph, Synthetic
+from gcn_core import Synthetic
 
 from ...session import current
-from ...visitor import Visitor
-from ...widgets import guarded, segments, setting
+from ...state.visitor import Visitor
+from ...widgets import guarded, setting, views
 from . import overview, upload
 
 SIZES = (10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 200_000)
@@ -16,13 +16,12 @@ SIZES = (10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 200_000)
 
 def show() -> None:
     visitor = current()
-    with st.container(key="views"):
-        view = segments("View", "data", ("This graph", "Load your own", "Make one up"), label_visibility="collapsed")
-    if view == "Load your own":
+    view = views("data", {"graph": "This graph", "load": "Load your own", "synthetic": "Make one up"})
+    if view == "load":
         upload.show(visitor)
         return
     with st.container():
-        (_split if view == "This graph" else _synthetic)(visitor)
+        (_split if view == "graph" else _synthetic)(visitor)
     overview.show(visitor)
 
 
@@ -37,9 +36,11 @@ def _split(visitor: Visitor) -> None:
         for name in ("split", *names[kind]):
             setting(name, width=165 if name == "split" else 140)
         st.markdown(f"**{len(split.train):,}** train · **{len(split.val):,}** validate · **{len(split.test):,}** test")
-        if isinstance(source := visitor.setup.source, Graph) and source in visitor.uploads:
+        if (own := visitor.shelf.own(visitor.setup.source)) and own.upload:
             help = "Its files are still here: choose another label, role, type or encoding."
-            st.button("Change how it was read", on_click=upload.reopen, args=(visitor, source), help=help)
+            st.button(
+                "Change how it was read", on_click=upload.reopen, args=(visitor, own.upload, own.graph), help=help
+            )
 
 
 def _synthetic(visitor: Visitor) -> None:

@@ -8,8 +8,8 @@ import streamlit as st
 
 from gcn_core.data import COLUMN_TYPES, NODE_ROLES, Survey
 
+from ...state.upload import Upload
 from ...text import in_terms_of, plain
-from ...upload import Upload
 from ...widgets import bound, choice
 
 ROLES = {

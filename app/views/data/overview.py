@@ -15,9 +15,10 @@ from gcn_core.maps import draw_graph
 from ...chart import chart
 from ...figures.bars import classes_figure, degrees_figure
 from ...figures.networks import graph_figure
+from ...state.visitor import Visitor
 from ...text import percent
-from ...visitor import Visitor
 from ...widgets import inspect_node, live, wait_briefly
+from ...work.playback import is_large
 from .choices import in_page_terms
 
 MAX_DRAWN = 3500
@@ -31,7 +32,7 @@ def _study(graph: Graph) -> Iterator[tuple[Statistics, np.ndarray, np.ndarray | 
 
 def show(visitor: Visitor) -> None:
     graph = visitor.experiment.graph
-    job = visitor.ask("overview", visitor.setup.unsplit, lambda: _study(graph))
+    job = visitor.ask("overview", visitor.setup.unsplit, lambda: _study(graph), is_large(graph))
     wait_briefly(lambda: not job.busy, 0.1)
     live(
         lambda: _draw(graph, *job.latest) if job.latest else st.caption("Studying the graph…"),

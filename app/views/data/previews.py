@@ -11,8 +11,8 @@ import streamlit as st
 
 from gcn_core.data import EDGE_ROLES, NODE_ROLES, FileSurvey, Survey
 
+from ...state.upload import Upload
 from ...text import plain, short, shortened
-from ...upload import Upload
 from ...widgets import bound, choice
 
 MAX_FILES = 10

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import secrets
 from dataclasses import replace
-from itertools import count
+from io import BytesIO
 from pathlib import PurePosixPath
+from zipfile import BadZipFile, ZipFile
 
 import streamlit as st
 
 from gcn_core import Graph, InputError, SplitRule, load_run
-from gcn_core.data import ASSETS, BUILT_IN, File, Survey, counted, limits
+from gcn_core.data import ASSETS, File, Survey, counted, limits
 from gcn_core.experiments import Setup
 
 from ...scripts import load_expression
+from ...server import presence
+from ...state.registry import REGISTRY
+from ...state.upload import Upload
+from ...state.visitor import Visitor
 from ...text import plain, short
-from ...upload import READING, Upload
-from ...visitor import Visitor
 from ...widgets import guarded, open_page
+from ...work import apart
 from .. import downloads
 from . import choices, previews
 
@@ -28,6 +33,7 @@ FORMATS = (
 
 def show(visitor: Visitor) -> None:
     upload = visitor.upload
+    apart.prepare()
     _uploader(visitor)
     if upload is None:
         _examples()
@@ -35,7 +41,7 @@ def show(visitor: Visitor) -> None:
         _run_file(visitor, upload)
     else:
         with st.container():
-            found = upload.found or _read(upload)
+            found = upload.found or _read(visitor, upload)
             _outcome(visitor, upload, found)
         choices.show(upload, found)
         previews.show(upload, found)
@@ -44,19 +50,20 @@ def show(visitor: Visitor) -> None:
             st.markdown("\n".join(f"- {choices.in_page_terms(note)}" for note in found.graph.notes))
 
 
-def reopen(visitor: Visitor, graph: Graph) -> None:
-    loaded = visitor.uploads[graph]
+def reopen(visitor: Visitor, loaded: Upload, graph: Graph) -> None:
     visitor.upload = Upload(loaded.files, loaded.options, replaces=graph)
-    visitor.choices["data"] = "Load your own"
+    visitor.choices["data view"] = "load"
 
 
 def _uploader(visitor: Visitor) -> None:
     """It hands its files to the visitor and is empty again, so that they outlast this page."""
-    key = f"uploader-{st.session_state.setdefault('uploads', 0)}"
+    key = f"uploader--{st.session_state.setdefault('uploader', secrets.token_hex(4))}"
 
     def add() -> None:
-        st.session_state["uploads"] += 1
-        if files := [File(file.name, file.getvalue()) for file in st.session_state[key]]:
+        files = [File(file.name, file.getvalue()) for file in st.session_state[key]]
+        del st.session_state["uploader"]
+        presence.take_uploads()
+        if files:
             upload = visitor.upload or Upload()
             upload.add(files)
             visitor.upload = upload
@@ -81,9 +88,19 @@ def _examples() -> None:
             downloads.button(path.name, path.name, path.read_bytes, "Edit it in a spreadsheet, and upload it here.")
 
 
-def _read(upload: Upload) -> Survey:
-    bar = st.progress(0.0, "Waiting for another upload to finish…" if READING.locked() else "Reading")
-    found = upload.read(bar.progress)
+def _read(visitor: Visitor, upload: Upload) -> Survey:
+    """Drawing the bar is where Streamlit stops a script, so a click or a closed tab ends the reading."""
+    bar = st.progress(0.0, "Reading")
+    with REGISTRY.reserving(visitor, 0, "") as reading:
+
+        def watch(fraction: float, stage: str, size: int) -> None:
+            bar.progress(fraction, stage)
+            REGISTRY.reserve(visitor, reading, size, "Reading these files")
+
+        try:
+            found = upload.read(watch)
+        except InputError as error:
+            found = Survey(problem=str(error))  # it is not kept, since there may be room later
     bar.empty()
     return found
 
@@ -108,7 +125,7 @@ def _outcome(visitor: Visitor, upload: Upload, found: Survey) -> None:
             disabled=graph is None,
             on_click=guarded(_load),
             args=(visitor, upload),
-            help="It takes the place of the graph on screen.",
+            help="It takes the place of the graph on screen, whose run moves to Compare.",
         )
         _start_again(visitor)
 
@@ -120,40 +137,40 @@ def _start_again(visitor: Visitor) -> None:
 def _load(visitor: Visitor, upload: Upload) -> None:
     if visitor.upload is not upload:  # a double click
         return
-    found = upload.read(lambda fraction, stage: None)  # a choice may have arrived together with the click
+    found = upload.found or _read(visitor, upload)  # a choice may have arrived together with the click
     if found.graph is None:
         return
     name, label = found.graph.name, upload.options.get("label_column")
     if name == "Your graph":
         first = next((file for file in found.files if file.role in ("nodes", "graph")), found.files[0])
         name = PurePosixPath(first.file).stem
-    others = [own for own in visitor.own if own.source is not upload.replaces]
-    graph = _named_apart(visitor, others, found.graph, f"{name} by {label}" if label else name)
+    source = visitor.recognise(found.graph, f"{name} by {label}" if label else name, upload.replaces)
     rule = visitor.setup.rule if visitor.setup.source is upload.replaces else SplitRule()
     origin = load_expression(*(file.name for file in upload.files), **upload.options)
-    visitor.start(replace(visitor.setup, source=graph, rule=rule, origin=origin), replacing=upload.replaces)
-    visitor.uploads[graph], visitor.upload = Upload(upload.files, upload.options), None
-    visitor.choices["data"] = "This graph"
+    setup = replace(visitor.setup, source=source, rule=rule, origin=origin)
+    visitor.start(setup, upload=Upload(upload.files, upload.options), replacing=upload.replaces)
+    visitor.upload, visitor.choices["data view"] = None, "graph"
 
 
 def _run_file(visitor: Visitor, upload: Upload) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(", ".join(f"**{plain(short(file.name, 60))}**" for file in upload.files), width="content")
-        wanted = st.button("Open the run", type="primary", help="It takes the place of the run on screen.")
+        wanted = st.button("Open the run", type="primary", help="The run on screen moves to Compare.")
         _start_again(visitor)
     if len(upload.files) > 1:
         raise InputError("A run file holds its own graph. Upload it alone.")
     if wanted:
-        with st.spinner("Opening the run…"), READING:
+        with st.spinner("Opening the run…"), REGISTRY.reserving(visitor, _unpacked(upload.files[0]), "This run file"):
             run = load_run(upload.files[0])
-        run = replace(run, task=replace(run.task, graph=_named_apart(visitor, visitor.own, run.graph, run.graph.name)))
-        visitor.start(Setup(run.graph, run.config, origin=load_expression(upload.files[0].name)), run)
+        source = visitor.recognise(run.graph, run.graph.name)
+        setup = Setup(source, run.config, origin=load_expression(upload.files[0].name))
+        visitor.start(setup, replace(run, task=replace(run.task, graph=setup.graph())))
         visitor.upload = None
         open_page("train")
 
 
-def _named_apart(visitor: Visitor, own: list[Setup], graph: Graph, name: str) -> Graph:
-    """So that the sidebar and the Compare page can tell it from every other graph."""
-    taken = {setup.values()["graph"] for setup in (*own, *(kept.setup for kept in visitor.kept))}
-    names = (f"{name} ({number})" if number > 1 else name for number in count(1))
-    return replace(graph, name=next(name for name in names if name not in taken and name.lower() not in BUILT_IN))
+def _unpacked(file: File) -> int:
+    try:
+        return min(sum(part.file_size for part in ZipFile(BytesIO(file.data)).infolist()), limits.MAX_UNPACKED_BYTES)
+    except (BadZipFile, NotImplementedError, ValueError):  # `load_run` says what is wrong with it
+        return 0

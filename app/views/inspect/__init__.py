@@ -17,18 +17,25 @@ from gcn_core.runs import Activations, Task
 from ...chart import chart
 from ...figures.networks import neighbourhood_figure
 from ...session import current
+from ...state.visitor import Visitor
 from ...teaching import blackboard
 from ...teaching.narration import Narrator
 from ...teaching.update import closing_lines
 from ...text import short
-from ...visitor import Visitor
-from ...widgets import bound, choice, guarded, live, segments, wait_briefly
+from ...widgets import bound, choice, guarded, live, views, wait_briefly
 from ...work.playback import Moment
 from .. import transport
 from . import learning, matrices, step_by_step, walk, what_if, why
 
 HEIGHT = 290
-VIEWS = ("Step by step", "Guided walk", "Why this class", "What if", "Learning", "Matrices")
+VIEWS = {
+    "steps": "Step by step",
+    "walk": "Guided walk",
+    "why": "Why this class",
+    "what-if": "What if",
+    "learning": "Learning",
+    "matrices": "Matrices",
+}
 SUGGESTIONS = {
     "wrong": ("Most confidently wrong", "The wrong prediction with the highest probability."),
     "unsure": ("Least sure", "The node whose best class has the lowest probability."),
@@ -61,7 +68,7 @@ def show() -> None:
         }
         hops = choice(st.segmented_control, "Hops", "hops", 1 if crowded else 2, **options)
         help = "Show the pass that made this epoch's update: the weights before it, with its dropout mask."
-        walking = visitor.choices.get("tab") == "Guided walk"
+        walking = visitor.asked.get("view", visitor.choices.get("inspect view")) == "walk"
         if walking:
             training = st.toggle("Training pass", moment.epoch > 0, help=help, disabled=True)
         else:
@@ -69,8 +76,7 @@ def show() -> None:
     trace = run.trace(node_id, moment.epoch, training=training and moment.epoch > 0)
 
     left, right = st.columns([5, 8], gap="small")
-    with st.container(key="views"):
-        chosen = segments("View", "tab", VIEWS if blackboard.fits(run) else VIEWS[:-1], label_visibility="collapsed")
+    chosen = views("inspect", {key: title for key, title in VIEWS.items() if key != "matrices" or blackboard.fits(run)})
     lines, contributions = Narrator(run, trace).lines() + closing_lines(run, trace), None
     task, activations = run.task, moment.activations
     with st.container():
@@ -79,20 +85,20 @@ def show() -> None:
     with right:
         step_by_step.code_list(visitor, lines, cell, trace.node, HEIGHT + 26)
     with st.container():
-        if chosen == "Step by step" or reached:
+        if chosen == "steps" or reached:
             step_by_step.show(visitor, cell)
-        elif chosen == "Why this class":
+        elif chosen == "why":
             contributions = why.show(moment, node_id)
-        elif chosen == "What if":
+        elif chosen == "what-if":
             task, activations = what_if.show(visitor, moment, node_id)
-        elif chosen == "Learning":
+        elif chosen == "learning":
             learning.show(visitor, moment, node_id)
-        elif chosen == "Matrices":
+        elif chosen == "matrices":
             matrices.show(moment, trace.training)
     with verdict:  # of the pass that the chosen view shows
-        if chosen == "What if" and visitor.edits:
+        if chosen == "what-if" and visitor.edits:
             _verdict(run.graph, trace.node, "with your edits", activations.probabilities[trace.node])
-        elif trace.training and chosen in ("Step by step", "Guided walk", "Matrices"):
+        elif trace.training and chosen in ("steps", "walk", "matrices"):
             _verdict(run.graph, trace.node, f"in training pass {moment.epoch}", trace.probabilities)
         else:
             _verdict(run.graph, trace.node, f"predicted at epoch {moment.epoch}", activations.probabilities[trace.node])

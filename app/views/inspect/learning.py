@@ -11,9 +11,9 @@ from ...chart import chart
 from ...figures.bars import largest_figure
 from ...figures.curves import probabilities_figure
 from ...figures.grids import matrix_figure
+from ...state.visitor import Visitor
 from ...teaching.narration import Narrator
 from ...teaching.sums import number
-from ...visitor import Visitor
 from ...widgets import choice, live, wait_briefly
 from ...work.playback import Moment
 

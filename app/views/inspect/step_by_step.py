@@ -14,9 +14,9 @@ from gcn_core.inspection import Kind
 from ...chart import chart, mount
 from ...figures.grids import matrix_figure
 from ...figures.style import magnitude
+from ...state.visitor import Visitor
 from ...teaching.narration import Line
 from ...text import short
-from ...visitor import Visitor
 from ...widgets import choice, guarded
 
 
@@ -56,9 +56,9 @@ def code_list(visitor: Visitor, lines: list[Line], cell: Cell, node: int, height
 
     def picked() -> None:
         if event := st.session_state["code"].get("event"):
-            walking = visitor.choices.get("tab") == "Guided walk" and event["key"] == cell.line.key
+            walking = visitor.choices.get("inspect view") == "walk" and event["key"] == cell.line.key
             visitor.choices["cell"] = event["key"], None, event["column"]
-            visitor.choices["tab"] = "Guided walk" if walking else "Step by step"
+            visitor.choices["inspect view"] = "walk" if walking else "steps"
 
     headings = ["The code that ran · choose a line", f"row {node}", "shape"]
     data = {"lines": list(map(described, lines)), "chosen": lines.index(cell.line), "column": cell.column}

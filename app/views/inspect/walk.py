@@ -6,9 +6,9 @@ import streamlit as st
 
 from gcn_core.inspection import Trace
 
+from ...state.visitor import Visitor
 from ...teaching.narration import Line
 from ...teaching.walk import stops
-from ...visitor import Visitor
 
 
 def show(visitor: Visitor, trace: Trace, lines: list[Line]) -> Line | None:

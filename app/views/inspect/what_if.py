@@ -15,7 +15,7 @@ from gcn_core.runs import Activations, Task
 from ...chart import chart
 from ...exports import node_table
 from ...figures.bars import before_after_figure
-from ...visitor import Visitor
+from ...state.visitor import Visitor
 from ...widgets import guarded, segments
 from ...work.playback import Moment
 from ..results import MAX_LISTED, node_list
@@ -73,8 +73,8 @@ def _editor(visitor: Visitor, moment: Moment, graph: Graph, node_id: str) -> Non
         kind, obstacles["Add an edge"] or (not graph.degrees[node] and "This node has no edges left.")
     )
     # A list's key changes with what it offers, so that a choice from one node's list is never applied to another's.
-    state, cut_key = st.session_state, f"cut-{hash((node_id, graph.node_ids, graph.neighbours(node).tobytes()))}"
-    feature_key = f"feature-{hash((node_id, graph.feature_names))}"
+    state, cut_key = st.session_state, f"cut--{hash((node_id, graph.node_ids, graph.neighbours(node).tobytes()))}"
+    feature_key = f"feature--{hash((node_id, graph.feature_names))}"
 
     def apply() -> None:
         edit: Edit = Isolate(node_id)
@@ -88,8 +88,7 @@ def _editor(visitor: Visitor, moment: Moment, graph: Graph, node_id: str) -> Non
             edit = SetFeature(node_id, state[feature_key], state["feature-value"])
         elif kind == "Silence a unit":
             edit = Silence(state["silenced"])
-        edited(moment.run.graph, [*visitor.edits, edit])  # refuses a bad edit before it joins the stack
-        visitor.edits.append(edit)
+        visitor.add_edits([edit])
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         if obstacle:

@@ -1,53 +1,35 @@
-"""plotly.js comes from the plotly package, so that the page asks nothing of the internet."""
+"""The scripts in every page. plotly.js comes from the plotly package, so that the page asks nothing of the internet."""
 
 from __future__ import annotations
 
 import gzip
 from functools import cache
 from importlib.metadata import version
-from importlib.resources import files
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from . import door
+from . import hosting, internals
 
-FILE = f"plotly-{version('plotly')}.min.js"
-FIRST_ELEMENTS = (
-    "BidiComponent",
-    "Button",
-    "ButtonGroup",
-    "Html",
-    "NumberInput",
-    "PageLink",
-    "Progress",
-    "Selectbox",
-    "Slider",
-)
+PLOTLY = f"plotly-{version('plotly')}.min.js"
 
 
 @cache
 def _tags() -> bytes:
-    """The script, and hints for those parts of Streamlit that it would fetch only when the first page asks."""
-    parts = (part.name for part in (files("streamlit") / "static" / "static" / "js").iterdir())
-    hints = (
-        f'<link rel="modulepreload" href="./static/js/{part}">'
-        for part in parts
-        if part.split(".")[0] in FIRST_ELEMENTS
-    )
-    return "".join([f'<script async id="gcn-plotly" src="./{FILE}"></script>', *hints]).encode()
+    tab = f"<script>{(internals.FOLDER / 'tab.js').read_text('utf-8')}</script>"
+    hints = (f'<link rel="modulepreload" href="{part}">' for part in internals.first_parts())
+    return "".join([tab, f'<script async id="gcn-plotly" src="./{PLOTLY}"></script>', *hints]).encode()
 
 
 @cache
 def _source(zipped: bool) -> bytes:
-    source = (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
-    return gzip.compress(source, 5) if zipped else source
+    return gzip.compress(internals.plotly_source(), 5) if zipped else internals.plotly_source()
 
 
-def serve(request: Request) -> Response:
-    zipped = bool(door.join_code()) and "gzip" in request.headers.get("accept-encoding", "")  # for classroom Wi-Fi
+def serve_plotly(request: Request) -> Response:
+    zipped = hosting.is_shared() and "gzip" in request.headers.get("accept-encoding", "")  # for classroom Wi-Fi
     headers = {
         "Cache-Control": "max-age=31536000, immutable",
         "Content-Encoding": "gzip" if zipped else "identity",
@@ -55,8 +37,8 @@ def serve(request: Request) -> Response:
     return Response(_source(zipped), media_type="text/javascript", headers=headers)
 
 
-class InEveryPage:
-    """Adds the script to Streamlit's page. It takes a second to start, which then passes while the server warms up."""
+class WithScripts:
+    """Adds them to Streamlit's page. Plotly takes a second to start, which then passes while the server warms up."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -64,11 +46,7 @@ class InEveryPage:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or "text/html" not in Headers(scope=scope).get("accept", ""):
             return await self.app(scope, receive, send)
-        for name in (
-            "accept-encoding",
-            "if-none-match",
-            "if-modified-since",
-        ):  # the page must come whole and plain
+        for name in ("accept-encoding", "if-none-match", "if-modified-since"):  # the page must come whole and plain
             del MutableHeaders(scope=scope)[name]
         is_page = False
 

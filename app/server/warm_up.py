@@ -9,7 +9,7 @@ from importlib import import_module
 
 import gcn_core as gcn
 
-from .work.pool import ANSWER, POOL, Job
+from ..work.pool import ANSWER, POOL, Job
 
 STAGES = ["Loading the libraries", "Preparing training", "Preparing t-SNE"]
 LATER = 3.0  # seconds that the other pages' imports leave to the first screen
@@ -36,13 +36,13 @@ class WarmUp(Job):
     def work(self) -> None:
         if self.ready:
             for module in ("downloads", "inspect"):
-                import_module(f".views.{module}", __package__)
+                import_module(f"..views.{module}", __package__)
             self.stage += 1
             return
         gc.disable()  # collections would take a tenth of the start-up, and find nothing
         try:
-            import_module(".views.frame", __package__)
-            import_module(".views.train", __package__)
+            import_module("..views.frame", __package__)
+            import_module("..views.train", __package__)
             self.stage = 1
             trainer = gcn.Trainer(gcn.load("karate"), gcn.Config.preset("paper"))
             trainer.step()

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +10,8 @@ from gcn_core import Graph, InputError
 from gcn_core.data import EDGE_ROLES, FILE_OPTIONS, NODE_ROLES, File, Survey, limits, survey
 from gcn_core.runs import SUFFIX
 
-READING = threading.Lock()  # one upload at a time, which bounds the memory that parsing takes
+from ..work.apart import Watch, apart
+from .sizes import graph_holdings
 
 
 @dataclass(eq=False)
@@ -54,10 +54,13 @@ class Upload:
         others = {key: old for key, old in self.options.get(option, {}).items() if key != name}
         self.choose(option, others if value is None else others | {name: value})
 
-    def read(self, progress: Callable[[float, str], object]) -> Survey:
+    def holdings(self) -> dict[Hashable, int]:
+        graph = self.found.graph if self.found else None
+        return {id(file.data): len(file.data) for file in self.files} | (graph_holdings(graph) if graph else {})
+
+    def read(self, watch: Watch) -> Survey:
         while self.found is None:
-            with READING:
-                self.found = survey(*self.files, **self.options, progress=progress)
+            self.found = apart(survey, *self.files, **self.options, watch=watch, reports=True)
             self._forget_lost_columns(self.found)
         return self.found
 

@@ -1,0 +1,1 @@
+"""What the web server does besides drawing pages. `asgi` puts it together."""

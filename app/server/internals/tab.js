@@ -1,0 +1,83 @@
+// Runs before Streamlit's own script. It ties this tab to its state on the server, keeps the address in step with
+// the screen, and looks after the keyboard's focus and downloads.
+;(() => {
+  const slot = `gcn-explorer ${new URL(".", location).pathname}`
+  let tab = {} // key, address and held, as the server last gave them
+  let redraw // asks the server for the page again
+
+  // Session storage is one tab's own and outlasts a reload, and no link carries it. A frame may be denied it.
+  function recall() {
+    try {
+      tab = JSON.parse(sessionStorage[slot])
+    } catch {}
+  }
+  recall()
+  addEventListener("pageshow", event => event.persisted && recall())
+
+  // Every connection brings the ticket that state/arrival.py reads.
+  window.WebSocket = class extends WebSocket {
+    constructor(url, protocols) {
+      const ticket = { key: tab.key, held: tab.held, address: location.search, moved: location.search !== tab.address }
+      const bytes = String.fromCharCode(...new TextEncoder().encode(JSON.stringify(ticket)))
+      const text = btoa(bytes).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")
+      const code = new URLSearchParams(location.search).get("code")
+      super(code ? `${url}?${new URLSearchParams({ code })}` : url, [...protocols, `gcn.${text}`])
+      this.addEventListener("open", () => redraw && setTimeout(redraw, 100)) // Streamlit would wait for a click, and lose it
+    }
+  }
+
+  // Streamlit chooses the page's part of the address, and the rest is ours. Back then changes only the page.
+  const [push, replace] = [history.pushState.bind(history), history.replaceState.bind(history)]
+  const withSearch = (url, search) => Object.assign(new URL(url, location), { search })
+  const pin = () => redraw && location.search !== tab.address && replace(history.state, "", withSearch(location, tab.address))
+  history.replaceState = (state, _, url = location) => replace(state, "", withSearch(url, location.search))
+  history.pushState = (state, _, url) => {
+    if (new URL(url, location).pathname !== location.pathname) push(state, "", withSearch(url, location.search))
+  }
+  addEventListener("popstate", pin)
+
+  window.gcnTab = ({ key, held, parameters }, askAgain) => {
+    const embedding = [...new URLSearchParams(location.search)].filter(([name]) => name.startsWith("embed"))
+    tab = { key, held, address: withSearch(location, new URLSearchParams([...parameters, ...embedding])).search }
+    redraw = askAgain
+    pin()
+    try {
+      sessionStorage[slot] = JSON.stringify(tab)
+    } catch {}
+  }
+
+  // A control with a key such as name--2 takes over the focus from the name--1 that it replaces.
+  let focused
+  addEventListener("focusin", ({ target }) => {
+    const family = target.closest('[class*="st-key-"]')?.className.match(/st-key-\S+?--/)?.[0]
+    focused = family && target.matches(":focus-visible") ? { target, family } : undefined
+  })
+  addEventListener("pointerdown", () => (focused = undefined), true)
+  new MutationObserver(() => {
+    if (!focused || focused.target.isConnected || document.activeElement !== document.body) return
+    const heirs = [...document.querySelectorAll(`[class*="${focused.family}"] ${focused.target.tagName}`)]
+    const usable = heirs.filter(heir => heir.offsetParent && !heir.disabled && heir.ariaLabel === focused.target.ariaLabel)
+    ;(usable.find(heir => heir.ariaChecked === "true") ?? usable[0])?.focus({ preventScroll: true })
+  }).observe(document, { childList: true, subtree: true })
+
+  // A download is saved only once all of it has come. If it fails, the page says why.
+  addEventListener("click", async event => {
+    const link = event.target.closest?.('a[href^="./download/"]')
+    if (!link) return
+    event.preventDefault()
+    if (link.ariaBusy) return
+    link.ariaBusy = "true"
+    try {
+      const answer = await fetch(link.href)
+      if (!answer.ok) return redraw()
+      const download = answer.headers.get("content-disposition").match(/filename="(.*)"/)[1]
+      const href = URL.createObjectURL(await answer.blob())
+      Object.assign(document.createElement("a"), { href, download }).click()
+      setTimeout(URL.revokeObjectURL, 60_000, href)
+    } catch {
+      alert("The download did not arrive. Check the connection, and try again.")
+    } finally {
+      link.ariaBusy = null
+    }
+  })
+})()

@@ -1,0 +1,62 @@
+"""A new connection: to the visitor who had this tab before, or to a new one."""
+
+from __future__ import annotations
+
+import base64
+import json
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import parse_qsl
+
+from gcn_core import InputError
+
+from . import link
+from .registry import REGISTRY, REMEMBERED_SECONDS, THIS_START
+from .visitor import Visitor
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """What server/internals/tab.js sends with each connection."""
+
+    address: str  # its query
+    key: str = ""
+    held: str = ""  # what the tab had, in words
+    moved: bool = True  # whether the address is another than the page last gave it
+
+    @classmethod
+    def among(cls, protocols: Iterable[str]) -> Ticket | None:
+        for text in (word.removeprefix("gcn.") for word in protocols if word.startswith("gcn.")):
+            with suppress(ValueError, AttributeError, RecursionError):
+                given = json.loads(base64.urlsafe_b64decode(text + "=="))
+                address, key, held = (str(given.get(name, "")) for name in ("address", "key", "held"))
+                return cls(address.removeprefix("?"), key, held, bool(given.get("moved", True)))
+        return None
+
+
+def arrive(ticket: Ticket, is_connected: Callable[[str], bool]) -> Visitor:
+    known = REGISTRY.find(ticket.key)
+    if isinstance(known, Visitor) and not is_connected(known.session):
+        visitor = known
+    elif isinstance(known, Visitor):
+        visitor = known.twin()
+    else:
+        visitor = _newcomer(ticket)
+    if ticket.moved or not known:
+        link.follow(visitor, parse_qsl(ticket.address, keep_blank_values=True))
+    return visitor
+
+
+def _newcomer(ticket: Ticket) -> Visitor:
+    visitor = Visitor()
+    with REGISTRY.lock:
+        if REGISTRY.room(visitor, visitor.holdings()) < 0:
+            raise InputError("This server is full. Try again in a few minutes.")
+        REGISTRY.make_room(visitor, visitor.holdings())
+    if ticket.key and ticket.held:
+        cause = "The server has been restarted"
+        if ticket.key.startswith(THIS_START):
+            cause = f"This tab was away for over {REMEMBERED_SECONDS // 3600} hours, or the server needed the memory"
+        visitor.losses.append(f"{cause}. What the address describes is made again, but this is gone: {ticket.held}.")
+    return visitor

@@ -1,0 +1,210 @@
+"""All that one browser tab has chosen and made. It carries across pages and reloads, and no other tab can reach it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gcn_core import Graph, InputError, Run, Trainer
+from gcn_core.data import counted
+from gcn_core.experiments import Setup, Sweep
+from gcn_core.inspection.what_if import Edit, Silence, edited
+from gcn_core.runs import check_memory, memory_needed
+
+from ..server.downloads import Offers
+from ..text import listed
+from ..work.experiment import Experiment
+from ..work.jobs import Collector, SweepJob
+from ..work.pool import POOL, Job
+from .registry import REGISTRY, Guest, Holdings
+from .shelf import MAX_GRAPHS, MAX_RUNS, KeptRun, OwnGraph, Shelf
+from .sizes import run_holdings
+from .upload import Upload
+
+MAX_EDITS = 50  # so that an address stays short enough for any proxy
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Highlight:
+    rows: np.ndarray
+    title: str
+
+
+class Visitor(Guest):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setup = Setup()  # what the controls say; the experiment's set-up may be older
+        self.experiment = Experiment(self.setup, Trainer(self.setup.graph()))
+        self.shelf = Shelf()
+        self.upload: Upload | None = None  # the files on the Data page
+        self.node: str | None = None
+        self.highlight: Highlight | None = None
+        self.edits: list[Edit] = []
+        self.errands: dict[str, Job] = {}  # sweeps, lessons and answers being worked out, one of each kind
+        self.choices: dict[str, Any] = {}  # the pages' own controls
+        self.asked: dict[str, str] = {}  # what a link wants of those controls, until they are drawn
+        self.linked: dict[str, str] = {}  # what the address says of those that are on screen
+        self.losses: list[str] = []  # shown at the top of the page until they are dismissed
+        self.offers = Offers(self.problems)
+        self._on_screen = run_holdings(self.setup, self.experiment.graph)
+        self._last_kept: Run | None = None
+
+    def jobs(self) -> list[Job]:
+        return [] if self.away else [*self.experiment.jobs(), *self.errands.values()]
+
+    @property
+    def mismatch(self) -> list[str]:
+        """The settings that no longer match the run on screen."""
+        wanted, shown = self.setup.config.values(), self.experiment.setup.config.values()
+        return [name for name in wanted if wanted[name] != shown[name]]
+
+    def change(self, changes: Mapping[str, Any]) -> None:
+        self.adopt(self.setup.changed(changes))
+
+    def adopt(self, setup: Setup) -> None:
+        """Take new settings. A trained run stays on screen, unless the graph or the split has changed."""
+        shown, playback = self.experiment.setup, self.experiment.playback
+        if setup.data != shown.data or self.experiment.untouched:
+            self.start(setup)
+            return
+        if replace(setup.config, epochs=shown.config.epochs) == shown.config:
+            if setup.config.epochs > shown.config.epochs:
+                self._make_room(self._with_this_run() if playback.complete else self.shelf, setup, playback.run.graph)
+            playback.extend(setup.config.epochs)
+        self.setup = setup
+
+    def start(
+        self, setup: Setup, run: Run | None = None, *, upload: Upload | None = None, replacing: Graph | None = None
+    ) -> None:
+        """Put an untrained network on screen, or a run made earlier, and keep the run that was there.
+
+        If that is refused, nothing changes.
+        """
+        same_data = setup.data == self.experiment.setup.data
+        graph = run.graph if run else self.experiment.graph if same_data else setup.graph()
+        shelf = self._with_this_run()
+        if isinstance(setup.source, Graph):
+            known = shelf.own(setup.source)
+            own = known if known and not upload else OwnGraph(setup.source, setup.origin, upload)
+            shelf = shelf.without(shelf.own(replacing)).with_graph(own)
+        before = self.shelf, self._on_screen, self.losses[:]
+        self._make_room(shelf, setup, graph)
+        try:
+            experiment = Experiment(setup, Trainer.resume(run) if run else Trainer(graph, setup.config))
+        except InputError:
+            self.shelf, self._on_screen, self.losses[:] = before
+            raise
+        experiment.playback.set_speed(self.experiment.playback.speed)
+        if graph.node_ids != self.experiment.graph.node_ids:
+            self.node = None
+        self.setup, self.experiment, self.highlight, self.edits = setup, experiment, None, []
+
+    def recognise(self, graph: Graph, name: str, replacing: Graph | None = None) -> str | Graph:
+        """As `Shelf.recognise`. No name is used again while a run or a sweep still shows it."""
+        titles = [job.title for job in self.errands.values() if isinstance(job, SweepJob)]
+        return self._with_this_run().recognise(graph, name, titles, replacing)
+
+    def keep(self) -> None:
+        """Put the run on screen on the Compare page, if it stands still. Its room was found when it began."""
+        playback = self.experiment.playback
+        if not playback.busy and playback.run is not self._last_kept:
+            self._last_kept = playback.run
+            self._shelve(self._with_this_run(), [])
+
+    def _with_this_run(self) -> Shelf:
+        playback = self.experiment.playback
+        run = playback.run
+        finished = bool(run.stop) or (run.epochs >= run.config.epochs and not playback.stepped)
+        return self.shelf.with_run(replace(self.experiment.setup, config=run.config), run, finished)
+
+    def _shelve(self, shelf: Shelf, dropped: list[OwnGraph | KeptRun]) -> None:
+        if dropped:
+            self.losses.append(f"To free memory, {listed([item.title for item in dropped])} had to go.")
+        for item in list(shelf.excess()):
+            shelf = shelf.without(item)
+            self.losses.append(f"Only {MAX_RUNS} runs and {MAX_GRAPHS} graphs are kept, so {item.title} had to go.")
+        self.shelf, self.losses[:] = shelf, self.losses[-3:]
+
+    def _make_room(self, shelf: Shelf, setup: Setup, graph: Graph) -> None:
+        """For this set-up on screen beside this shelf. The oldest things on it give way, but only if that is enough."""
+        on_screen, dropped = run_holdings(setup, graph), []
+        spare = [item for item in shelf.items() if item is not shelf.own(setup.source)]
+        with REGISTRY.lock:
+            while (room := REGISTRY.room(self, self._holdings(shelf, on_screen))) < 0 and spare:
+                dropped.append(spare.pop(0))
+                shelf = shelf.without(dropped[-1])
+            check_memory(graph, setup.config, memory_needed(graph, setup.config) + room)
+            self._on_screen = on_screen
+            self._shelve(shelf, dropped)
+            REGISTRY.make_room(self, self.holdings())
+
+    def add_edits(self, new: list[Edit]) -> None:
+        """All of them, or none if one is refused."""
+        config, edits = self.experiment.setup.config, [*self.edits, *new]
+        if len(edits) > MAX_EDITS:
+            raise InputError(f"At most {MAX_EDITS} edits can be stacked.")
+        for unit in (edit.unit for edit in new if isinstance(edit, Silence)):
+            if config.layers == 1 or not 0 <= unit < config.hidden:
+                raise InputError(f"This network has no hidden unit {unit}.")
+        edited(self.experiment.graph, edits)
+        self.edits = edits
+
+    def holdings(self) -> Holdings:
+        return self._holdings(self.shelf, self._on_screen)
+
+    def _holdings(self, shelf: Shelf, on_screen: Holdings) -> Holdings:
+        sweeps: Holdings = {job: job.memory for job in self.errands.values() if isinstance(job, SweepJob) and job.busy}
+        return {**shelf.holdings(), **on_screen, **sweeps, **(self.upload.holdings() if self.upload else {})}
+
+    def described(self) -> str:
+        """What no link could bring back. The tab remembers it, to say what is gone if the server forgets."""
+        things = [own.title for own in self.shelf.graphs[-3:]]
+        things += [counted(len(self.shelf.graphs) - 3, "other graph")] if len(self.shelf.graphs) > 3 else []
+        present = {
+            f"{counted(len(self.shelf.runs), 'run')} on Compare": self.shelf.runs,
+            "a sweep": "sweep" in self.errands,
+            "a lesson's results": "lesson" in self.errands,
+            "the files that you were loading": self.upload,
+            "the settings that you had not trained yet": self.mismatch,
+            "the highlighted nodes": self.highlight,
+            "your edits": self.edits and isinstance(self.setup.source, Graph),
+        }
+        return listed([*things, *(thing for thing, there in present.items() if there)])
+
+    def twin(self) -> Visitor:
+        """For a duplicated tab, which starts alike and then goes its own way."""
+        twin, playback = Visitor(), self.experiment.playback
+        moment, journey = playback.moment, playback.journey
+        twin.shelf = self.shelf
+        twin.start(self.experiment.setup, replace(moment.run, config=playback.trainer.config))
+        twin.shelf, twin.setup, twin.node, twin.highlight = self.shelf, self.setup, self.node, self.highlight
+        twin.edits, twin.choices, twin.upload = self.edits[:], dict(self.choices), self.upload and replace(self.upload)
+        twin.errands = {kind: job for kind, job in self.errands.items() if isinstance(job, SweepJob)}
+        twin.experiment.playback.set_speed(playback.speed)
+        twin.experiment.playback.seek(moment.epoch)
+        if journey:
+            twin.experiment.playback.play(journey.goal, then=journey.then)
+        return twin
+
+    def ask(self, kind: str, question: object, source: Callable[[], Iterator[T]], large: bool = False) -> Collector[T]:
+        """Have the pool work something out, unless it already has. A new question drops the last of its kind."""
+        job = self.errands.get(kind)
+        if not isinstance(job, Collector) or job.question != question:
+            self.assign(kind, job := Collector(question, source(), large))
+        if job.error:  # say so, and try again when next asked
+            self.errands = {other: errand for other, errand in self.errands.items() if other != kind}
+            raise InputError(job.error)
+        return job
+
+    def sweep(self, kind: str, sweep: Sweep, title: str, graph: Graph) -> None:
+        job = SweepJob(sweep, title, graph)
+        with REGISTRY.reserving(self, job.memory, "This sweep"):
+            self.assign(kind, job)
+
+    def assign(self, kind: str, job: Job) -> None:
+        self.errands = self.errands | {kind: job}  # a new dictionary, because the pool may be reading the old one
+        POOL.serve(self)

@@ -1,0 +1,259 @@
+"""What a visitor keeps, how it is known again, and what it may cost."""
+
+import base64
+import json
+from dataclasses import replace
+from urllib.parse import urlencode
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gcn_core as gcn
+from app.server import hosting
+from app.state import link, registry, shelf
+from app.state.arrival import Ticket, arrive
+from app.state.registry import REGISTRY
+from app.state.visitor import Highlight, Visitor
+from gcn_core.data import File
+from gcn_core.experiments import Setup, Sweep
+from gcn_core.inspection.what_if import Isolate, SetEdge, SetFeature, Silence
+from tests.app.waiting import finish, trained, visitor_on
+from tests.reference import graphs
+
+MB = 2**20
+
+
+@pytest.fixture(autouse=True)
+def empty_server(monkeypatch):
+    monkeypatch.setattr(REGISTRY, "_guests", {})
+
+
+def kept(visitor):
+    visitor.keep()
+    return [(each.number, each.run.epochs) for each in visitor.shelf.runs]
+
+
+def stepped(visitor, epochs):
+    for _ in range(epochs):
+        visitor.experiment.playback.step()
+    finish(visitor)
+
+
+def ring(nodes, name="ring"):
+    edges = [(node, (node + 1) % nodes) for node in range(nodes)]
+    return replace(gcn.load(edges=edges, labels=np.arange(nodes) % 2), name=name)
+
+
+def load(visitor, graph):
+    visitor.start(replace(visitor.setup, source=visitor.recognise(graph, graph.name)))
+
+
+def test_runs_of_three_lengths_are_three_runs_and_one_made_twice_is_one():
+    visitor = visitor_on("toy", epochs=5)
+    for epochs in (5, 10, 20):
+        visitor.change({"epochs": epochs})
+        trained(visitor)
+    visitor.start(visitor.setup)
+    trained(visitor)
+    assert kept(visitor) == [(1, 5), (2, 10), (3, 20)]
+
+
+def test_a_paused_run_is_kept_whatever_replaces_it_and_gives_way_only_to_its_own_continuation():
+    visitor = visitor_on("toy", epochs=9)
+    for _ in range(3):
+        stepped(visitor, 1)
+        visitor.keep()
+    load(visitor, ring(6))
+    stepped(visitor, 2)
+    visitor.start(visitor.shelf.runs[0].setup, visitor.shelf.runs[0].run)
+    assert kept(visitor) == [(1, 3), (2, 2)]
+    assert np.array_equal(trained(visitor).scores, gcn.train(gcn.load("toy"), visitor.setup.config).scores)
+    assert kept(visitor) == [(1, 9), (2, 2)]
+
+
+def test_a_run_in_training_is_kept_as_far_as_it_got():
+    visitor = visitor_on("toy")
+    stepped(visitor, 4)
+    visitor.experiment.playback.play(200)
+    visitor.away = True  # so that it gets no further
+    visitor.change({"graph": "karate"})
+    assert kept(visitor)[0][1] >= 4
+
+
+def test_past_the_limit_the_oldest_run_goes_and_the_page_says_so(monkeypatch):
+    monkeypatch.setattr(shelf, "MAX_RUNS", 3)
+    visitor = visitor_on("toy", epochs=2)
+    for seed in range(4):
+        visitor.start(visitor.setup.changed({"seed": seed}))
+        trained(visitor)
+    assert [number for number, _ in kept(visitor)] == [2, 3, 4]
+    assert "run 1 had to go" in visitor.losses[0]
+
+
+@given(graphs())
+def test_a_graph_keeps_its_key_through_a_run_file_and_a_new_name_and_no_other_change(graph):
+    saved = gcn.load_run(File("a.gcnrun", gcn.Trainer(graph).run.to_bytes())).graph
+    assert replace(saved, name="another").key == graph.key
+    split = replace(graph.split, train=graph.split.train[1:])
+    assert replace(graph, split=split).key != graph.key and replace(graph, split=split).digest == graph.digest
+    changes = {"labels": graph.labels - 1, "node_ids": graph.node_ids[::-1], "class_names": (*graph.class_names, "x")}
+    changes |= {
+        name: 2 * getattr(graph, name) for name in ("adjacency", "features") if getattr(graph, name).count_nonzero()
+    }
+    assert all(replace(graph, **{name: value}).digest != graph.digest for name, value in changes.items())
+
+
+def test_graphs_are_told_apart_by_content_whatever_their_names():
+    visitor, karate = Visitor(), gcn.load("karate")
+    assert visitor.recognise(replace(karate), karate.name) == "karate"
+    for graph in (ring(6), ring(8), ring(6, "a copy"), gcn.resplit(karate, gcn.SplitRule("percent"))):
+        load(visitor, graph)
+    names = {own.graph.name: own.graph.num_nodes for own in visitor.shelf.graphs}
+    assert names == {"ring": 6, "ring (2)": 8, "Karate club (2)": 34}
+
+
+def reopened(visitor):
+    other = Visitor()
+    link.follow(other, link.parameters(visitor))
+    finish(other)
+    assert not other.problems
+    return other
+
+
+def test_a_link_brings_back_the_whole_run_wound_to_the_same_epoch_with_its_edits():
+    visitor = visitor_on(seed=2)
+    trained(visitor)
+    visitor.experiment.playback.seek(12)
+    a, b, *_, z = visitor.experiment.graph.node_ids
+    visitor.add_edits([SetEdge(a, b, 0.0), SetEdge(a, z), SetFeature(a, 3, 1 / 3), Isolate(b), Silence(2)])
+    other = reopened(visitor)
+    moment = other.experiment.playback.moment
+    assert moment.epoch == 12 and np.array_equal(moment.run.scores, visitor.experiment.playback.run.scores)
+    assert other.edits == visitor.edits and link.parameters(other) == link.parameters(visitor)
+
+
+def test_a_link_to_a_diverged_run_diverges():
+    visitor = visitor_on(layers=16, normalisation="none", activation="none", lr=100.0)
+    assert trained(visitor).diverged
+    assert reopened(visitor).experiment.playback.run.note == visitor.experiment.playback.run.note
+
+
+def test_a_link_to_an_upload_holds_none_of_its_data_and_tells_a_stranger_why_it_shows_another_graph():
+    visitor, stranger = Visitor(), Visitor()
+    load(visitor, gcn.load(edges=[("ann", "bob")], labels=["x", "y"], node_ids=["ann", "bob"]))
+    visitor.node, visitor.edits = "ann", [Isolate("ann")]
+    assert "ann" not in (address := urlencode(link.parameters(visitor))) and visitor.key not in address
+    link.follow(stranger, link.parameters(visitor))
+    assert "uploaded graph" in stranger.problems[0]
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(["edit", "node", "epoch", "graph", "x"]), st.text() | st.just("set 0 1 nan")))
+)
+def test_no_link_raises_or_leaves_a_visitor_in_two_minds(pairs):
+    visitor = visitor_on("toy")
+    link.follow(visitor, [("graph", "karate"), *pairs])
+    assert visitor.setup == visitor.experiment.setup
+
+
+@given(
+    st.text()
+    | st.recursive(st.none() | st.text(), lambda inner: st.lists(inner) | st.dictionaries(st.just("key"), inner))
+)
+def test_a_ticket_is_read_or_passed_over(value):
+    texts = [base64.urlsafe_b64encode(json.dumps(value).encode()).decode().rstrip("="), str(value)]
+    ticket = Ticket.among(f"gcn.{text}" for text in texts)
+    assert (ticket is not None) == isinstance(value, dict)
+
+
+def come(ticket, connected=False):
+    REGISTRY.admit(visitor := arrive(ticket, lambda session: connected))
+    return visitor
+
+
+def test_a_duplicated_tab_starts_alike_and_then_goes_its_own_way():
+    first = come(Ticket("graph=toy&epochs=5"))
+    trained(first)
+    first.highlight = Highlight(np.array([1]), "in the lasso")
+    first.change({"hidden": 3})
+    assert come(Ticket("", first.key, moved=False)) is first
+    second = come(Ticket("", first.key, moved=False), connected=True)
+    assert (second.setup, second.highlight, kept(second)) == (first.setup, first.highlight, kept(first))
+    second.change({"graph": "karate"})
+    assert second.key != first.key and first.experiment.graph.name == "Toy"
+
+
+def test_a_link_pasted_into_a_tab_is_followed_and_the_run_that_was_there_is_kept():
+    visitor = come(Ticket("graph=toy&epochs=5"))
+    trained(visitor)
+    come(Ticket("code=abcd", visitor.key))
+    assert visitor.experiment.playback.run.epochs == 5
+    come(Ticket("graph=karate", visitor.key))
+    assert visitor.experiment.graph.name == "Karate club" and kept(visitor) == [(1, 5)]
+
+
+def test_a_tab_is_remembered_for_hours_and_then_told_what_is_gone(monkeypatch):
+    visitor = come(Ticket(""))
+    load(visitor, ring(6))
+    stepped(visitor, 1)
+    visitor.keep()
+    ticket, visitor.away = Ticket("", visitor.key, visitor.described(), moved=False), True
+    visitor.seen -= 31 * 60
+    REGISTRY.forget_the_long_gone()
+    assert come(ticket) is visitor
+    visitor.seen -= registry.REMEMBERED_SECONDS
+    REGISTRY.forget_the_long_gone()
+    (loss,) = come(ticket).losses
+    assert "away for over 2 hours" in loss and "the graph “ring” and 1 run on Compare" in loss
+    assert "restarted" in come(replace(ticket, key="an.other")).losses[0]
+
+
+def with_room(monkeypatch, megabytes, shared=True):
+    monkeypatch.setenv(hosting.MEMORY_VARIABLE, str(registry.LIBRARIES // MB + megabytes))
+    monkeypatch.setenv(hosting.CODE_VARIABLE, "abcd" if shared else "")
+
+
+LARGE = {"hidden": 256, "layers": 3}  # about 170 MB on Cora
+
+
+def test_in_a_class_nobody_gets_more_than_a_quarter_and_a_refusal_changes_nothing(monkeypatch):
+    with_room(monkeypatch, 400, shared=False)
+    assert visitor_on("cora", **LARGE).setup.config.hidden == 256
+    with_room(monkeypatch, 400)
+    visitor = visitor_on("cora", epochs=2)
+    trained(visitor)
+    before = visitor.experiment, visitor.setup, kept(visitor)
+    with pytest.raises(gcn.InputError, match="Lower the hidden size"):
+        visitor.start(visitor.setup.changed(LARGE | {"epochs": 200}))
+    with pytest.raises(gcn.InputError, match="This sweep needs"):
+        visitor.sweep("sweep", Sweep.grid(Setup(), {"hidden": [1024]}, 2), "", visitor.experiment.graph)
+    assert (visitor.experiment, visitor.setup, kept(visitor)) == before and not visitor.errands
+
+
+def test_all_visitors_share_one_budget_in_which_those_away_give_way_and_ordinary_work_still_fits(monkeypatch):
+    with_room(monkeypatch, 1000)
+    heavy = [come(Ticket(urlencode(LARGE))) for _ in range(8)]
+    served = [visitor for visitor in heavy if not visitor.problems]
+    assert 2 <= len(served) < 8 and "of memory" in heavy[-1].problems[0]
+    assert not come(Ticket("hidden=32")).problems
+    for visitor in served:
+        visitor.away = True
+    for _ in served[1:]:
+        assert not come(Ticket(urlencode(LARGE))).problems
+    assert not REGISTRY.find(served[0].key)
+    assert sum(sum(visitor.holdings().values()) for visitor in REGISTRY._guests.values()) <= 1000 * MB
+    with pytest.raises(gcn.InputError, match="server is full"):
+        for _ in range(100):
+            come(Ticket(""))
+
+
+def test_when_memory_is_short_old_runs_give_way_and_are_named(monkeypatch):
+    with_room(monkeypatch, 64, shared=False)
+    visitor = visitor_on("cora", epochs=100, hidden=64)
+    for seed in range(5):
+        visitor.start(visitor.setup.changed({"seed": seed}))
+        trained(visitor)
+    assert "To free memory, run" in visitor.losses[0] and kept(visitor)[-1] == (5, 100)
+    assert sum(visitor.holdings().values()) < 80 * MB
