@@ -51,14 +51,17 @@ def install(requirements: str) -> None:
         sys.exit(f"GCN Explorer needs PyTorch, which has no build for {reason}.")
     say("Installing into .venv. This happens once, and takes a few minutes.")
     afresh = UNFINISHED.exists() or python_in_environment() != THIS_PYTHON
-    if afresh and ENVIRONMENT.exists():
-        say("The .venv that is here is unfinished, or was made by another Python, so it is built again.")
+    if UNFINISHED.exists():  # whatever it was to replace is still set aside
+        shutil.rmtree(ENVIRONMENT)
+    elif afresh and ENVIRONMENT.exists():
+        say("The .venv that is here is broken, or was made by another Python, so it is built again.")
         shutil.rmtree(SET_ASIDE, ignore_errors=True)
         ENVIRONMENT.rename(SET_ASIDE)
     try:
         if afresh:
+            ENVIRONMENT.mkdir()
+            UNFINISHED.touch()
             venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-        UNFINISHED.touch()
         fill(requirements)
     except BaseException:
         if afresh:  # leave things as they were
@@ -67,7 +70,7 @@ def install(requirements: str) -> None:
                 SET_ASIDE.rename(ENVIRONMENT)
         raise
     stamp.write_bytes(wanted)
-    UNFINISHED.unlink()
+    UNFINISHED.unlink(missing_ok=True)
     shutil.rmtree(SET_ASIDE, ignore_errors=True)
 
 

@@ -33,6 +33,11 @@ CHOICE_NAMES = {
 }
 
 
+def is_second_click(first: float) -> bool:
+    """Whether a click on Pause or Cancel is only the other half of the double click that began the work."""
+    return time.monotonic() - first < 0.5
+
+
 def value_in_words(value: object) -> str:
     if isinstance(value, float):
         return f"{value:g}"

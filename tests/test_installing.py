@@ -50,6 +50,16 @@ def test_a_failed_installation_leaves_nothing_and_a_failed_rebuild_leaves_what_w
     assert [path.name for path in launcher.ENVIRONMENT.iterdir()] == ["mine"]
 
 
+def test_a_failure_to_add_the_test_tools_leaves_the_app_working(launcher):
+    launcher.install("requirements.txt")
+    (launcher.ROOT / "tools.txt").write_text("pytest==9.2.0\n")
+    launcher.works = lambda command: False
+    with pytest.raises(SystemExit, match="failed"):
+        launcher.install("tools.txt")
+    launcher.install("requirements.txt")
+    assert len(launcher.asked) == 3
+
+
 @pytest.mark.parametrize(("change", "rebuilt"), [("python", True), ("killed", True), ("requirements", False)])
 def test_the_environment_is_built_again_for_another_python_or_after_a_broken_installation(launcher, change, rebuilt):
     launcher.install("requirements.txt")

@@ -57,7 +57,7 @@ class Door:
 
         async def send_with_cookie(message: Message) -> None:
             if message["type"] == "http.response.start":
-                cookie = f"{COOKIE}={quote(code)}; Path=/; HttpOnly; SameSite=Lax"
+                cookie = f"{COOKIE}={quote(code)}; HttpOnly; SameSite=Lax"  # with no Path, it keeps to the app's folder
                 MutableHeaders(scope=message).append("set-cookie", cookie)
             await send(message)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gcn_core import InputError
 
@@ -29,11 +29,17 @@ class _Seat:
 _seats: dict[str, _Seat] = {}  # by session
 
 
+def seated() -> Guest | None:
+    """The visitor of the page that this thread is drawing, unless a duplicate tab has taken over."""
+    seat = _seats.get(session := internals.session_id())
+    return seat.guest if seat and seat.guest.session == session else None
+
+
 def seat(guest: Guest) -> None:
-    """Call from a page's script."""
+    """Call from a page's script, even if its connection has just gone: only a seat can show that a visitor is away."""
     guest.session, guest.away = internals.session_id(), False
     REGISTRY.admit(guest)
-    if internals.is_connected(guest.session):
+    if internals.is_serving():
         _seats.setdefault(guest.session, _Seat(guest, time.monotonic())).guest = guest
 
 
@@ -74,16 +80,27 @@ class UploadsWithinBudget:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and (
-            seat := _seats.get(internals.uploading_session(scope["method"], scope["path"]))
-        ):
-            size = Headers(scope=scope).get("content-length", "")
-            try:
-                if not size.isdecimal():
-                    raise InputError("An upload must state its size.")
-                REGISTRY.reserve(seat.guest, _Seat, seat.incoming + int(size), "This upload")
-                seat.incoming += int(size)
-            except InputError as error:
-                seat.guest.problems.append(str(error))
-                return await PlainTextResponse(str(error), 413)(scope, receive, send)
-        return await self.app(scope, receive, send)
+        seat = scope["type"] == "http" and _seats.get(internals.uploading_session(scope["method"], scope["path"]))
+        if not seat:
+            return await self.app(scope, receive, send)
+        size = Headers(scope=scope).get("content-length", "")
+        try:
+            if not size.isdecimal():
+                raise InputError("An upload must state its size.")
+            REGISTRY.reserve(seat.guest, _Seat, seat.incoming + int(size), "This upload")
+        except InputError as error:
+            seat.guest.problems.append(str(error))
+            return await PlainTextResponse(str(error), 413)(scope, receive, send)
+        seat.incoming += int(size)
+        arrived = False
+
+        async def watch(message: Message) -> None:
+            nonlocal arrived
+            arrived |= message.get("status", 400) < 300
+            await send(message)
+
+        try:
+            await self.app(scope, receive, watch)
+        finally:
+            if not arrived:
+                seat.guest.reserved[_Seat] = seat.incoming = max(seat.incoming - int(size), 0)

@@ -33,8 +33,9 @@ def parameters(visitor: Visitor) -> Link:
     trained = max(
         moment.run.epochs + moment.run.diverged, journey.goal if journey else 0
     )  # with the update that failed
-    link = ({"code": hosting.join_code()} if hosting.join_code() else {}) | setup.link()
-    link |= {"graph": OWN + setup.source.key} if isinstance(setup.source, Graph) else {}
+    link = {"code": hosting.join_code()} if hosting.join_code() else {}
+    link |= {"graph": ""} | setup.link()  # even the default graph is named, or the link would name no experiment
+    link["graph"] = OWN + setup.source.key if isinstance(setup.source, Graph) else setup.source
     link |= {"trained": str(trained)} if trained > epoch else {}
     link |= {"epoch": str(epoch)} if trained else {}
     if isinstance(setup.source, Graph):
@@ -85,18 +86,18 @@ def _follow_experiment(visitor: Visitor, texts: dict[str, str], edits: list[str]
     for name in sorted({"epoch", "trained"} & texts.keys()):
         with reported(visitor):
             epochs[name] = int(Setting(name, 0, "", "", high=setup.config.epochs).parse(texts[name]))
-    with reported(visitor):
+    with reported(visitor):  # if the run is refused, its node and edits are not for the one that stays
         goal = max(epochs.values(), default=0)
         visitor.keep()
         made = (kept for kept in visitor.shelf.runs if kept.setup == setup and kept.run.epochs == goal)
         visitor.start(setup, next((kept.run for kept in made), None))
         if goal:
             visitor.experiment.playback.play(goal, then=epochs.get("epoch", goal))
-    graph, visitor.node = visitor.experiment.graph, None
-    if "node" in texts:
+        if not source:  # otherwise the link could not say
+            visitor.node, visitor.edits = None, []
         with reported(visitor):
-            visitor.node = graph.node_ids[graph.row(texts["node"])]
-    with reported(visitor):
+            graph = visitor.experiment.graph
+            visitor.node = graph.node_ids[graph.row(texts["node"])] if "node" in texts else visitor.node
         visitor.add_edits([_read_edit(text) for text in edits])
 
 

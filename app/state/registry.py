@@ -16,6 +16,7 @@ from ..server import hosting
 
 REMEMBERED_SECONDS = 2 * 60 * 60
 LIBRARIES = 600 * 2**20  # what the server takes with nobody in it
+SWEEP_PROCESS = 400 * 2**20
 SMALL = 64 * 2**20  # so much is enough for ordinary work on the built-in graphs
 THIS_START = secrets.token_hex(4)
 
@@ -40,9 +41,18 @@ def _machine() -> int:
     return gcn.total_memory()
 
 
+def _budget() -> int:
+    return hosting.memory_budget() or _machine() * 3 // 4
+
+
+def sweep_processes() -> int:
+    """How many may help with sweeps. They take an eighth of the budget at most."""
+    return min(gcn.CORES - 1, _budget() // 8 // SWEEP_PROCESS)
+
+
 def capacity() -> int:
     """The bytes that all visitors together may hold."""
-    return max((hosting.memory_budget() or _machine() * 3 // 4) - LIBRARIES, SMALL)
+    return max(_budget() - LIBRARIES - sweep_processes() * SWEEP_PROCESS, SMALL)
 
 
 class Registry:

@@ -35,6 +35,8 @@ class Upload:
             for name in list(self.options.get(option, ())):
                 if alone or name.startswith(tuple(file.name for file in files)):
                     self.choose_for(option, name, None)
+        if not {*self.files} <= {*kept, *files}:  # other data makes another graph, and the earlier one stays
+            self.replaces = None
         self.files, self.found = [*kept, *files], None
 
     def choose(self, option: str, value: Any) -> None:

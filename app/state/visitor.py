@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
-from gcn_core import Graph, InputError, Run, Trainer
+from gcn_core import Config, Graph, InputError, Run, Trainer
 from gcn_core.data import counted
 from gcn_core.experiments import Setup, Sweep
 from gcn_core.inspection.what_if import Edit, Silence, edited
@@ -19,7 +19,7 @@ from ..text import listed
 from ..work.experiment import Experiment
 from ..work.jobs import Collector, SweepJob
 from ..work.pool import POOL, Job
-from .registry import REGISTRY, Guest, Holdings
+from .registry import REGISTRY, Guest, Holdings, sweep_processes
 from .shelf import MAX_GRAPHS, MAX_RUNS, KeptRun, OwnGraph, Shelf
 from .sizes import run_holdings
 from .upload import Upload
@@ -52,6 +52,8 @@ class Visitor(Guest):
         self.offers = Offers(self.problems)
         self._on_screen = run_holdings(self.setup, self.experiment.graph)
         self._last_kept: Run | None = None
+        # What stood beside each run when it left the screen, and comes back with it: settings, highlight and edits.
+        self._asides: dict[Hashable, tuple[Config, Highlight | None, list[Edit]]] = {}
 
     def jobs(self) -> list[Job]:
         return [] if self.away else [*self.experiment.jobs(), *self.errands.values()]
@@ -101,7 +103,16 @@ class Visitor(Guest):
         experiment.playback.set_speed(self.experiment.playback.speed)
         if graph.node_ids != self.experiment.graph.node_ids:
             self.node = None
-        self.setup, self.experiment, self.highlight, self.edits = setup, experiment, None, []
+        self._asides.pop(self._place(), None)
+        self._asides[self._place()] = self.setup.config, self.highlight, self.edits
+        self._asides = dict(list(self._asides.items())[-MAX_RUNS:])
+        self.setup, self.experiment, self.highlight, self.edits, self._last_kept = setup, experiment, None, [], None
+        if run and self._place() in self._asides:
+            config, self.highlight, self.edits = self._asides[self._place()]
+            self.setup = replace(setup, config=config)
+
+    def _place(self) -> Hashable:
+        return self.experiment.graph.key, self.experiment.setup.config, self.experiment.playback.run.epochs
 
     def recognise(self, graph: Graph, name: str, replacing: Graph | None = None) -> str | Graph:
         """As `Shelf.recognise`. No name is used again while a run or a sweep still shows it."""
@@ -183,7 +194,7 @@ class Visitor(Guest):
         twin.start(self.experiment.setup, replace(moment.run, config=playback.trainer.config))
         twin.shelf, twin.setup, twin.node, twin.highlight = self.shelf, self.setup, self.node, self.highlight
         twin.edits, twin.choices, twin.upload = self.edits[:], dict(self.choices), self.upload and replace(self.upload)
-        twin.errands = {kind: job for kind, job in self.errands.items() if isinstance(job, SweepJob)}
+        twin.errands = {kind: job.twin() for kind, job in self.errands.items() if isinstance(job, SweepJob)}
         twin.experiment.playback.set_speed(playback.speed)
         twin.experiment.playback.seek(moment.epoch)
         if journey:
@@ -201,7 +212,7 @@ class Visitor(Guest):
         return job
 
     def sweep(self, kind: str, sweep: Sweep, title: str, graph: Graph) -> None:
-        job = SweepJob(sweep, title, graph)
+        job, sweep.processes = SweepJob(sweep, title, graph), sweep_processes()
         with REGISTRY.reserving(self, job.memory, "This sweep"):
             self.assign(kind, job)
 

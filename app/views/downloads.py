@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING
 import safetensors.numpy
 import streamlit as st
 
+from gcn_core import InputError
 from gcn_core.maps import mapped_nodes
 from gcn_core.runs import SUFFIX
 
 from .. import exports, scripts
 from ..session import current
 from ..state.registry import REGISTRY
+from ..state.sizes import graph_holdings
 from ..state.visitor import Visitor
 from ..work.apart import apart
 from ..work.mapping import MapJob
@@ -39,9 +41,18 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
     setup = visitor.experiment.setup.changed({"epochs": max(run.epochs, 1)})
     predicted = graph.num_nodes * (graph.num_classes + 5)
 
+    def watch(*news: object) -> None:
+        if visitor.away:
+            raise InputError("The download was given up while the tab was away.")
+
+    def packed(make: Callable[[], bytes]) -> bytes:
+        size = sum(graph_holdings(graph).values()) + 2 * sum(kept.state.nbytes for kept in run.checkpoints)
+        with REGISTRY.reserving(visitor, size, "This download"):
+            return make()
+
     def written(write: Callable[[pd.DataFrame], bytes], table: Callable[[], pd.DataFrame], cells: int) -> bytes:
         with REGISTRY.reserving(visitor, cells * CELL_BYTES, "This download"):
-            return write(table()) if cells < QUICK_CELLS else apart(write, table(), watch=lambda *news: None)
+            return write(table()) if cells < QUICK_CELLS else apart(write, table(), watch=watch)
 
     def predictions() -> pd.DataFrame:
         return exports.predictions(graph, moment.activations)
@@ -53,7 +64,7 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
     st.markdown("#### Take it away")
     with st.container(horizontal=True, gap="xsmall"):
         help = "The graph, split, settings, history and weights. Open it later on the Data page."
-        button("Run file", f"run{SUFFIX}", run.to_bytes, help)
+        button("Run file", f"run{SUFFIX}", partial(packed, run.to_bytes), help)
         help = "Each node's class probabilities at this epoch, as CSV."
         name = f"predictions-epoch-{epoch}"
         button("Predictions", f"{name}.csv", partial(written, exports.to_csv, predictions, predicted), help)
@@ -78,7 +89,7 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
             help,
         )
         help = "A plain PyTorch program with this run's settings, its data and this epoch's weights."
-        button("Python script", "gcn-run.zip", lambda: scripts.standalone(run, epoch), help)
+        button("Python script", "gcn-run.zip", lambda: packed(lambda: scripts.standalone(run, epoch)), help)
         help = "A few lines that repeat this very run with gcn_core."
         button("gcn_core script", "reproduce.py", lambda: scripts.script(setup, run.recipe), help)
     st.caption(

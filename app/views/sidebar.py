@@ -41,7 +41,7 @@ def show(visitor: Visitor) -> None:
 def _graph(visitor: Visitor) -> None:
     source, graph = visitor.setup.source, visitor.experiment.graph
     own = {each.graph.key: each for each in sorted(visitor.shelf.graphs, key=lambda each: each.graph.name)}
-    titles = shortened([*BUILT_IN.values(), "Synthetic", *(each.graph.name for each in own.values())], 30)
+    titles = shortened([*BUILT_IN.values(), "Synthetic", *(each.graph.name for each in own.values())], 20)
     names = dict(zip([*BUILT_IN, SYNTHETIC, *own], titles, strict=True))
 
     def choose(key: str) -> None:

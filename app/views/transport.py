@@ -8,7 +8,7 @@ from gcn_core.experiments import SETTINGS
 
 from ..state.visitor import Visitor
 from ..text import plain
-from ..widgets import bound, guarded
+from ..widgets import bound, guarded, is_second_click
 from ..work.playback import SPEEDS, Playback
 from ..work.pool import POOL
 
@@ -34,6 +34,12 @@ def _train(visitor: Visitor) -> None:
     visitor.experiment.playback.play(visitor.setup.config.epochs)
 
 
+def _pause(visitor: Visitor) -> None:
+    playback = visitor.experiment.playback
+    if not (playback.journey and is_second_click(playback.journey.since)):
+        playback.pause()
+
+
 def _step(visitor: Visitor) -> None:
     if visitor.mismatch:
         visitor.start(visitor.setup)
@@ -50,7 +56,7 @@ def train_button(visitor: Visitor) -> None:
         label, icon, action, help = (
             "Pause",
             "pause",
-            lambda visitor: playback.pause(),
+            _pause,
             "Stop here. You can go on later.",
         )
     elif playback.moment.epoch < playback.run.epochs and not visitor.mismatch:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from time import monotonic
 from typing import Generic, TypeVar
@@ -21,13 +22,21 @@ T = TypeVar("T")
 class SweepJob(Job):
     def __init__(self, sweep: Sweep, title: str, graph: Graph) -> None:
         """`graph` is the one that its runs are on, or one like it."""
-        self.sweep, self.title = sweep, title
+        self.sweep, self.title, self.began = sweep, title, monotonic()
         configs = [trial.setup.config for _, trial in sweep.first_seed]
         self.large = any(is_large(graph, config) for config in configs)
         self.parallel = not (self.large and hosting.is_shared())
         # A trial keeps no checkpoints, and each worker has one trial in hand.
         largest = max((memory_needed(graph, replace(config, epochs=1)) for config in configs), default=0)
         self.memory = largest * (min(POOL.workers, len(sweep.trials)) if self.parallel else 1)
+
+    def twin(self) -> SweepJob:
+        """One that another visitor can cancel. If it is still running, it begins again."""
+        twin = copy(self)
+        if not self.sweep.done:
+            twin.sweep, twin.running = Sweep(self.sweep.trials), 0
+            twin.sweep.processes = self.sweep.processes
+        return twin
 
     @property
     def unfinished(self) -> bool:

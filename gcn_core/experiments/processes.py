@@ -11,7 +11,6 @@ import loky
 
 from ..data import worker
 from ..fast.machine import free_memory
-from ..fast.threads import CORES
 from .setup import Setup
 from .trial import Measures, Trial
 
@@ -22,11 +21,11 @@ _started: list[loky.ProcessPoolExecutor] = []
 _idle: deque[loky.ProcessPoolExecutor] = deque()
 
 
-def start() -> None:
-    """Start a process for each core but the caller's. Each joins in once it has warmed up; nothing waits for it."""
+def start(most: int) -> None:
+    """Start so many processes, if there is the memory. Each joins in once it has warmed up; nothing waits for it."""
     with _lock:
-        affordable = free_memory() // (4 * WORKER_BYTES) if len(_started) < CORES - 1 else 0
-        while len(_started) < min(CORES - 1, affordable):
+        affordable = free_memory() // (4 * WORKER_BYTES) if len(_started) < most else 0
+        while len(_started) < min(most, affordable):
             process = worker()
             _started.append(process)
             warm_up = process.submit(Trial(Setup().changed({"graph": "toy", "epochs": 1})).measure)

@@ -28,6 +28,7 @@ class Sweep:
     def __init__(self, trials: Sequence[tuple[dict[str, Any], Trial]]) -> None:
         """Each trial comes with the values that tell it from the others, `seed` among them."""
         self.trials = trials
+        self.processes = CORES - 1  # that may help with short trials
         self.error = ""
         self.cancelled = False
         self._results: dict[int, Measures] = {}
@@ -104,7 +105,7 @@ class Sweep:
         config = trial.setup.config
         if config.epochs * epoch_cost(trial.setup.graph(), config) < SHORT_TRIAL:
             if len(self._waiting) >= 15:
-                processes.start()
+                processes.start(self.processes)
             if measures := processes.measure_elsewhere(trial):
                 return measures
         return (yield from trial.in_slices())

@@ -96,6 +96,23 @@ def test_one_variable_makes_a_public_demo_with_a_classrooms_limits():
         assert "MB is available" in asyncio.run(too_large(demo.port))[0]
 
 
+def test_uploads_that_break_off_hold_no_memory():
+    async def visit(port):
+        async with visiting(port, CODE, "graph=toy") as student:
+            for size in [150] * 4 + [900]:
+                connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+                headers = {"Content-Length": str(size * 2**20), "Content-Type": "text/plain"}
+                connection.request("PUT", f"/_stcore/upload_file/{student.session}/a", b"x", headers)
+                yield connection.getresponse().status
+                connection.close()
+
+    async def statuses(port):
+        return [status async for status in visit(port)]
+
+    with serving(CLASSROOM, GCN_EXPLORER_MEMORY_MB="2000") as small:
+        assert asyncio.run(statuses(small.port)) == [400] * 4 + [413]
+
+
 def test_a_code_with_a_capital_lets_in_however_it_is_typed(monkeypatch):
     monkeypatch.setenv("GCN_EXPLORER_JOIN_CODE", "Graphs101")
     with serving([*STREAMLIT[:-1], "--server.address=127.0.0.1", STREAMLIT[-1]]) as class_server:

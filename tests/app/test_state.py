@@ -15,6 +15,7 @@ from app.server import hosting
 from app.state import link, registry, shelf
 from app.state.arrival import Ticket, arrive
 from app.state.registry import REGISTRY
+from app.state.upload import Upload
 from app.state.visitor import Highlight, Visitor
 from gcn_core.data import File
 from gcn_core.experiments import Setup, Sweep
@@ -192,6 +193,35 @@ def test_a_link_pasted_into_a_tab_is_followed_and_the_run_that_was_there_is_kept
     assert visitor.experiment.playback.run.epochs == 5
     come(Ticket("graph=karate", visitor.key))
     assert visitor.experiment.graph.name == "Karate club" and kept(visitor) == [(1, 5)]
+
+
+def test_a_run_comes_back_with_its_edits_and_the_settings_that_were_waiting():
+    visitor = visitor_on(epochs=3)
+    load(visitor, ring(6))
+    trained(visitor)
+    visitor.add_edits([Isolate("1")])
+    visitor.change({"hidden": 5})
+    address = link.parameters(visitor)
+    for elsewhere in ([("graph", "toy")], link.parameters(Visitor())):
+        link.follow(visitor, elsewhere)
+        assert visitor.setup == Setup(elsewhere[0][1]) and not visitor.edits
+        link.follow(visitor, address)
+        finish(visitor)
+        assert (visitor.edits, visitor.mismatch) == ([Isolate("1")], ["hidden"])
+
+
+def test_a_link_whose_run_is_refused_leaves_its_edits_off_the_run_that_stays(monkeypatch):
+    with_room(monkeypatch, 400)
+    visitor = come(Ticket("graph=citeseer&hidden=512&node=9&edit=silence+3"))
+    assert len(visitor.problems) == 1 and not visitor.edits
+
+
+def test_other_files_under_the_same_names_do_not_replace_a_graph():
+    upload = Upload([File("nodes.csv", b"a")], replaces=(graph := ring(4)))
+    upload.add([File("nodes.csv", b"a"), File("edges.csv", b"b")])
+    assert upload.replaces is graph
+    upload.add([File("nodes.csv", b"c")])
+    assert upload.replaces is None
 
 
 def test_a_tab_is_remembered_for_hours_and_then_told_what_is_gone(monkeypatch):

@@ -39,7 +39,8 @@ def load_examples(tab):
 def test_a_reload_keeps_everything_and_the_same_address_in_another_tab_shows_none_of_it(visit):
     tab = visit("compare?graph=karate&view=sweep")
     tab.type("Values", "2")
-    tab.press("Run sweep")
+    tab.settle()
+    tab.button("Run sweep").dblclick(delay=80)
     shown(tab, "10 runs on Karate club")
     load_examples(tab)
     tab.go("Train")

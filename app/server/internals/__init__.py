@@ -65,6 +65,10 @@ def session_id() -> str:
     return context.session_id if context else ""
 
 
+def is_serving() -> bool:
+    return _loop is not None
+
+
 def is_connected(session: str) -> bool:
     return runtime.exists() and runtime.get_instance().is_active_session(session)
 

@@ -16,7 +16,7 @@ from ...exports import node_table
 from ...figures.curves import overlay_figure
 from ...state.shelf import MAX_RUNS, KeptRun
 from ...state.visitor import Visitor
-from ...text import percent
+from ...text import percent, short
 from ...widgets import choice, guarded, inspect_node, live, open_page, segments, value_in_words
 from ...work.mapping import LAYERS
 from ...work.playback import is_large
@@ -65,17 +65,21 @@ def show(visitor: Visitor) -> None:
         )
     if len(numbers) == 1:
         st.caption("Change a setting and train again to have a second run to compare.")
+    with st.container(horizontal=True, gap="xsmall"):
+        for kept in dict.fromkeys((first, second)):
+            help = "Put this run on the Train and Inspect pages."
+            st.button(f"Inspect run {kept.number}", on_click=guarded(_open), args=(visitor, kept), help=help)
     if first.run.graph.digest != second.run.graph.digest:
         st.info("These two runs are on different graphs, so their nodes cannot be compared. Choose two on one graph.")
         return
-    _maps(visitor, first, second, layer)
+    side_by_side(visitor, {f"Run {kept.number}": kept.run for kept in (first, second)}, layer, height=340)
     _disagreements(visitor, first, second)
 
 
 def _name(number: int, values: dict[str, Any], before: dict[str, Any], differing: list[str]) -> str:
     """What has changed since the run before comes first, in case there is no room for the rest."""
     shown = sorted((name for name in differing if name in values), key=lambda name: values[name] == before.get(name))
-    words = "".join(f" · {SETTINGS[name].label.lower()} {value_in_words(values[name])}" for name in shown)
+    words = "".join(f" · {SETTINGS[name].label.lower()} {short(value_in_words(values[name]), 24)}" for name in shown)
     return f"Run {number}{words if len(words) <= 48 else words[:47] + '…'}"
 
 
@@ -83,7 +87,7 @@ def _table(visitor: Visitor, differing: list[str]) -> None:
     rows = [
         {"run": kept.number}
         | {
-            SETTINGS[name].label: value_in_words(kept.setup.values().get(name, ""))
+            SETTINGS[name].label: short(value_in_words(kept.setup.values().get(name, "")), 24)
             for name in dict.fromkeys(["graph", *differing])
         }
         | {
@@ -125,14 +129,6 @@ def _open(visitor: Visitor, kept: KeptRun, row: int | None = None) -> None:
         open_page("inspect")
     else:
         inspect_node(row)
-
-
-def _maps(visitor: Visitor, first: KeptRun, second: KeptRun, layer: str) -> None:
-    side_by_side(visitor, {f"Run {kept.number}": kept.run for kept in (first, second)}, layer, height=340)
-    with st.container(horizontal=True, gap="xsmall"):
-        for kept in dict.fromkeys((first, second)):
-            help = "Put this run on the Train and Inspect pages."
-            st.button(f"Inspect run {kept.number}", on_click=guarded(_open), args=(visitor, kept), help=help)
 
 
 def _disagreements(visitor: Visitor, first: KeptRun, second: KeptRun) -> None:

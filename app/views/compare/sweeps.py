@@ -13,7 +13,7 @@ from ...exports import to_csv
 from ...figures.summaries import summary_figure
 from ...state.visitor import Visitor
 from ...text import percent, plain
-from ...widgets import choice, guarded, live, value_in_words
+from ...widgets import choice, guarded, is_second_click, live, value_in_words
 from ...work.jobs import SweepJob
 from ...work.pool import POOL
 from .. import downloads
@@ -103,11 +103,18 @@ def _form(visitor: Visitor) -> None:
 
         job = visitor.errands.get("sweep")
         if isinstance(job, SweepJob) and not job.sweep.done and not job.error:
-            st.button("Cancel", "sweep--cancel", on_click=job.sweep.cancel, help="Stop, and keep the results so far.")
+            st.button(
+                "Cancel", "sweep--cancel", on_click=_cancel, args=(job,), help="Stop, and keep the results so far."
+            )
         else:
             st.button(
                 "Run sweep", "sweep--run", on_click=guarded(start), type="primary", help="Train every combination."
             )
+
+
+def _cancel(job: SweepJob) -> None:
+    if not is_second_click(job.began):
+        job.sweep.cancel()
 
 
 def progress(job: SweepJob) -> None:
