@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .config import PRESETS as PRESETS
     from .config import Config as Config
+    from .convs.gat import GraphAttention as GraphAttention
+    from .convs.sage import GraphSAGE as GraphSAGE
     from .data import load as load
     from .data.graph import Graph as Graph
     from .data.splits import SplitRule as SplitRule
@@ -28,9 +30,13 @@ if TYPE_CHECKING:
     from .layers import GraphConvolution as GraphConvolution
     from .maps.tsne import tsne as tsne
     from .model import GCN as GCN
+    from .own import ModelError as ModelError
+    from .own import load_model as load_model
     from .run import Run as Run
     from .run import load_run as load_run
     from .runs import PoorResultWarning as PoorResultWarning
+    from .runs.tensors import to_pyg as to_pyg
+    from .runs.tensors import to_torch as to_torch
     from .trainer import Trainer as Trainer
     from .trainer import train as train
     from .training import train_step as train_step
@@ -44,8 +50,11 @@ _MODULES = {
     "Config": "config",
     "GCN": "model",
     "Graph": "data.graph",
+    "GraphAttention": "convs.gat",
     "GraphConvolution": "layers",
+    "GraphSAGE": "convs.sage",
     "InputError": "errors",
+    "ModelError": "own",
     "PRESETS": "config",
     "PoorResultWarning": "runs",
     "Run": "run",
@@ -55,10 +64,13 @@ _MODULES = {
     "generate": "data.synthetic",
     "label_propagation": "experiments.baselines",
     "load": "data",
+    "load_model": "own",
     "load_run": "run",
     "paced": "fast.threads",
     "resplit": "data.splits",
     "sweep": "experiments.sweep",
+    "to_pyg": "runs.tensors",
+    "to_torch": "runs.tensors",
     "total_memory": "fast.machine",
     "train": "trainer",
     "train_step": "training",

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .data.graph import Graph
 from .data.settings import AUTO, Settings, setting
 from .errors import InputError
+from .own import OwnModel
 
 TEXTBOOK_DECAY = 5e-4
 TEXTBOOK: dict[str, Any] = {"scaling": "sum", "weight_decay": TEXTBOOK_DECAY, "edge_weights": "given"}
@@ -15,6 +16,18 @@ PRESETS: dict[str, dict[str, Any]] = {
     "tutorial": {},
     "pygcn": TEXTBOOK | {"normalisation": "row"},
     "paper": TEXTBOOK | {"init": "glorot", "bias": False, "input_dropout": True, "decay_on": "first"},
+    "gat": TEXTBOOK
+    | {"conv": "gat", "hidden": 64, "heads": 8, "dropout": 0.6, "lr": 0.005, "epochs": 1000, "patience": 100}
+    | {"activation": "elu", "init": "glorot", "input_dropout": True, "attention_dropout": True},
+}
+OWN = "own"
+# The settings that each kind of model has no use for.
+IDLE = {
+    "gcn": {"aggregate", "heads", "attention_dropout"},
+    "sage": {"heads", "attention_dropout", "normalisation", "self_loops"},
+    "gat": {"aggregate", "normalisation", "edge_weights"},
+    OWN: {"aggregate", "heads", "attention_dropout", "layers", "residual", "activation", "bias", "init"}
+    | {"input_dropout", "decay_on"},
 }
 
 
@@ -57,7 +70,7 @@ class Config(Settings):
         "relu",
         "Activation",
         "The function between layers. With none, the network is linear.",
-        choices=("relu", "tanh", "none"),
+        choices=("relu", "tanh", "none", "elu"),
     )
     inputs: str = setting(
         "both",
@@ -100,6 +113,49 @@ class Config(Settings):
         "Relative divides them by their median, so that their unit does not matter. A self-loop weighs 1.",
         choices=("relative", "given"),
     )
+    conv: str = setting(
+        "gcn",
+        "Model",
+        "How a node hears its neighbours: by fixed weights (GCN), apart from itself (GraphSAGE), or by learnt "
+        "attention (GAT). Own is the model that was given with --model.",
+        choices=tuple(IDLE),
+    )
+    aggregate: str = setting(
+        "mean", "Aggregate by", "How GraphSAGE combines a node's neighbours.", choices=("mean", "sum", "max")
+    )
+    heads: int = setting(
+        4, "Heads", "GAT's hidden units are shared among so many heads, each with its own attention.", low=1, high=64
+    )
+    attention_dropout: bool = setting(False, "Attention dropout", "Apply the dropout rate to GAT's attention too.")
+    model: OwnModel | None = None  # the user's own, where conv says so
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.conv != OWN:
+            object.__setattr__(self, "model", None)
+        elif not isinstance(self.model, OwnModel):
+            raise InputError("conv can be own only with a model of your own: --model FILE, or train(…, model=…).")
+
+    def with_model(self, model: object) -> Config:
+        """With a class of the user's, or what `load_model` gave, in place of ours."""
+        if model is None:
+            return self
+        usual = {name: self.declared()[name].default for name in IDLE[OWN]}
+        return replace(self, **usual, conv=OWN, model=OwnModel.of(model))  # type: ignore[arg-type]
+
+    def in_effect(self) -> dict[str, Any]:
+        """The settings that this kind of model has a use for."""
+        idle = IDLE[self.conv]
+        if self.model and self.model.takes_edge_index:
+            idle = idle | {"normalisation", "self_loops", "edge_weights"}
+        return {name: value for name, value in self.values().items() if name not in idle}
+
+    @property
+    def neighbour_rule(self) -> tuple[str, bool]:
+        """The normalisation and the self-loops of the `adj` that the model is given."""
+        if self.conv == "sage":
+            return "row" if self.aggregate == "mean" else "none", False
+        return "none" if self.conv == "gat" else self.normalisation, self.self_loops
 
     def widths(self, graph: Graph) -> list[int]:
         """How many values a node has at the input, and after each layer."""
@@ -108,7 +164,7 @@ class Config(Settings):
 
     @classmethod
     def preset(cls, name: str, **changes: Any) -> Config:
-        """`tutorial` (the defaults), `pygcn`, or `paper` (Kipf & Welling 2017), with any changes."""
+        """`tutorial` (the defaults), `pygcn`, `paper` (Kipf & Welling 2017) or `gat`, with any changes."""
         if name not in PRESETS:
             raise InputError(f"preset must be one of {', '.join(PRESETS)}, not {name!r:.40}.")
         if unknown := sorted(changes.keys() - cls.declared()):

@@ -1,5 +1,6 @@
 """The network that trains, and that the maps and the inspector open."""
 
+from collections.abc import Callable
 from itertools import pairwise
 
 import torch
@@ -25,10 +26,13 @@ class GCN(nn.Module):
         activation: str = "relu",
         input_dropout: bool = False,
         residual: bool = False,
+        conv: Callable[..., nn.Module] = GraphConvolution,
+        last_conv: Callable[..., nn.Module] | None = None,
     ) -> None:
         super().__init__()
-        widths = [nfeat, *[nhid] * (layers - 1), nclass]
-        self.layers = nn.ModuleList(GraphConvolution(a, b, bias, init) for a, b in pairwise(widths))
+        widths = [nfeat, *[nhid] * (layers - 1)]
+        self.layers = nn.ModuleList(conv(a, b, bias, init) for a, b in pairwise(widths))
+        self.layers.append((last_conv or conv)(widths[-1], nclass, bias, init))
         self.dropout = dropout
         self.activation = activation
         self.input_dropout = input_dropout
@@ -46,6 +50,8 @@ class GCN(nn.Module):
                 h = F.relu(h)
             elif self.activation == "tanh":
                 h = torch.tanh(h)
+            elif self.activation == "elu":
+                h = F.elu(h)
             if self.residual and previous is not None:
                 h = h + previous
             x = F.dropout(h, self.dropout, self.training)

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .data import File
+from .data.display import html_table
 from .fast.cached import cached_property
 from .inspection import Explanation, Trace, explain, trace
 from .model import GCN
+from .own import OwnModel
 from .runs import runfile
 from .runs.diagnosis import Diagnosis, diagnose, ending
 from .runs.evaluation import Activations, Summary, activations, summarise
@@ -34,6 +36,10 @@ class Run(Replay):
 
     def weights(self, epoch: int | None = None) -> dict[str, np.ndarray]:
         """Under torch's names: layers.0.weight (in × out), layers.0.bias, and so on."""
+        own, epoch = self.config.model, self.check_epoch(epoch)
+        if own and not own.build and (stored := [kept.state[0] for kept in self.checkpoints if kept.epoch == epoch]):
+            parts = np.split(stored[0].copy(), np.cumsum([math.prod(shape) for shape in own.shapes.values()]))
+            return {name: part.reshape(shape) for (name, shape), part in zip(own.shapes.items(), parts, strict=False)}
         return {name: tensor.numpy() for name, tensor in self.model(epoch).state_dict().items()}
 
     def activations(self, epoch: int | None = None) -> Activations:
@@ -119,7 +125,19 @@ class Run(Replay):
     def __repr__(self) -> str:
         return f"Run({self.graph.name!r}, {self.epochs} epochs{', ' + self.stop if self.stop else ''})"
 
+    def _repr_html_(self) -> str:
+        own, settings = self.config.model, self.config.changed()
+        rows = {
+            "model": own.title if own else self.config.conv,
+            "settings": ", ".join(f"{name}={settings[name]}" for name in settings if name != "conv") or "the defaults",
+            "test accuracy": f"{self.test_accuracy:.1%}" if len(self.graph.split.test) else "no test nodes",
+        }
+        if own is None or own.build:
+            rows |= {"macro-F1": f"{self.macro_f1:.1%}", "majority guess": f"{self.majority_accuracy:.1%}"}
+            rows |= {"notes": " ".join(self.notes)} if self.notes else {}
+        return html_table(repr(self), rows.items())
 
-def load_run(source: str | os.PathLike[str] | File) -> Run:
-    """Open a saved run. Its numbers are read as they were stored; nothing is trained again."""
-    return runfile.read(source, Run)
+
+def load_run(source: str | os.PathLike[str] | File, *, model: object = None) -> Run:
+    """Open a saved run. Its numbers are read as stored. `model` is the user's own that made it, if one did."""
+    return runfile.read(source, Run, None if model is None else OwnModel.of(model))

@@ -12,7 +12,9 @@ import numpy as np
 from .config import Config
 from .data.graph import Graph
 from .errors import InputError
+from .fast.dropout import SeededDropout
 from .fast.threads import repeatable
+from .own.checks import try_out
 from .run import Run
 from .runs.diagnosis import PoorResultWarning
 from .runs.learner import Checkpoint, Learner
@@ -26,11 +28,14 @@ from .training import Score
 class Trainer:
     """Trains in as many stretches as you like. The result does not depend on where it paused."""
 
-    def __init__(self, graph: Graph, config: Config | None = None, *, validate: bool = True) -> None:
+    def __init__(
+        self, graph: Graph, config: Config | None = None, *, model: object = None, validate: bool = True
+    ) -> None:
         """`validate=False` is for when only the end matters: no checkpoints, and validation only for early stopping."""
         config = config or Config()
         if not isinstance(graph, Graph) or not isinstance(config, Config):
             raise InputError('Training takes a Graph and a Config, as in gcn.train(gcn.load("cora"), gcn.Config()).')
+        config = config.with_model(model)
         if not len(graph.split.train):
             raise InputError(f"{graph.name} has no training nodes. Choose another split.")
         if config.patience and not len(graph.split.val):
@@ -38,6 +43,9 @@ class Trainer:
         check_memory(graph, config)
         self.config = config
         self._task = Task(graph, config, Recipe.of(graph, config))
+        if config.model:
+            with repeatable(), SeededDropout(config.seed, 0, field := self._task.whole_field):
+                try_out(config.model, self._task.new_model, *field.arguments())
         self._learner = Learner(self._task)
         self._validates = len(graph.split.val) > 0 and (validate or config.patience > 0)
         self._checkpoints = [self._learner.checkpoint()]
@@ -115,9 +123,14 @@ class Trainer:
         return Run(self._task, self.config, scores, tuple(checkpoints), self._stop, saved)
 
 
-def train(graph: Graph, config: Config | None = None, progress: Callable[[int], object] | None = None) -> Run:
-    """Train to the end, and warn if the result is of no use. `progress` is called with the epoch reached."""
-    trainer = Trainer(graph, config)
+def train(
+    graph: Graph, config: Config | None = None, progress: Callable[[int], object] | None = None, *, model: object = None
+) -> Run:
+    """Train to the end, and warn if the result is of no use. `progress` is called with the epoch reached.
+
+    `model` is a class of your own, which is called as `model(nfeat, nhid, nclass, dropout)`.
+    """
+    trainer = Trainer(graph, config, model=model)
     while not trainer.finished:
         trainer.step(1 if progress else trainer.config.epochs)
         if progress:

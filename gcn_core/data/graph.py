@@ -14,6 +14,8 @@ import scipy.sparse as sp
 
 from ..errors import InputError
 from ..fast.cached import cached_property
+from .display import html_table
+from .messages import listed
 from .scaling import Scaling
 
 UNLABELLED = -1
@@ -167,6 +169,12 @@ class Graph:
             f"Graph({self.name!r}, {self.num_nodes:,} nodes, {self.num_edges:,} edges, "
             f"{self.num_features:,} features, {self.num_classes:,} classes)"
         )
+
+    def _repr_html_(self) -> str:
+        split = ", ".join(f"{len(nodes):,} {name}" for name, nodes in vars(self.split).items())
+        rows = [("classes", listed(self.class_names)), ("features", listed(self.feature_names, 5))]
+        rows += [("ids", listed(self.node_ids, 5)), ("split", split), *(("note", note) for note in self.notes)]
+        return html_table(repr(self), rows)
 
 
 Graph.features, Graph.adjacency = _Lent("features"), _Lent("adjacency")

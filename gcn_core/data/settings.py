@@ -89,7 +89,7 @@ class Settings:
     @cache
     def declared(cls) -> dict[str, Setting]:
         fields: Any = dataclasses.fields(cls)
-        return {field.name: Setting(field.name, field.default, **field.metadata) for field in fields}
+        return {field.name: Setting(field.name, field.default, **field.metadata) for field in fields if field.metadata}
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.declared()}

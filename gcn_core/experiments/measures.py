@@ -57,7 +57,7 @@ def first_gradient(run: Run, found: Activations) -> float:
     trainer = Trainer(run.graph, run.config, validate=False)
     trainer.step()
     return (
-        float(np.linalg.norm(backward_pass(trainer.run).parameters["layers.0.weight"].gradient))
+        float(np.linalg.norm(next(iter(backward_pass(trainer.run).parameters.values())).gradient))
         if trainer.epoch
         else np.nan
     )

@@ -26,13 +26,14 @@ SETTINGS: dict[str, Setting] = {
         "preset",
         "tutorial",
         "Preset",
-        "tutorial is the usual GCN; pygcn normalises by row; paper follows Kipf & Welling (2017).",
+        "tutorial is the usual GCN; pygcn normalises by row; paper follows Kipf & Welling (2017); gat follows "
+        "Veličković et al. (2018).",
         choices=tuple(PRESETS),
     ),
     **{name: declared for group in GROUPS.values() for name, declared in group.declared().items()},
 }
-# The settings in which presets differ. Choosing a preset leaves the others alone.
-PRESET_SETTINGS = sorted({name for preset in PRESETS.values() for name in preset})
+# The settings in which the GCN's presets differ. Choosing a preset leaves alone any others that it does not name.
+PRESET_SETTINGS = sorted({*PRESETS["pygcn"], *PRESETS["paper"]})
 
 
 def declared(name: str) -> Setting:
@@ -64,8 +65,8 @@ class Setup:
         """A copy with some of SETTINGS changed. Giving a split's sizes chooses that kind of split."""
         values = {name: declared(name).check(value) for name, value in changes.items()}
         if "preset" in values:
-            preset = Config.preset(str(values["preset"])).values()
-            values = {name: preset[name] for name in PRESET_SETTINGS} | values
+            preset = Config.preset(name := str(values["preset"])).values()
+            values = {setting: preset[setting] for setting in (*PRESET_SETTINGS, *PRESETS[name])} | values
         if "labels_per_class" in values:
             values.setdefault("split", "per_class")
         if values.keys() & {"train_percent", "val_percent"}:
@@ -82,11 +83,18 @@ class Setup:
         unused = {"given": SplitRule.declared(), "per_class": ("train_percent", "val_percent")}
         ignored = set(unused.get(self.rule.split, ("labels_per_class",))) - {"split"}
         rule = {key: value for key, value in self.rule.values().items() if key not in ignored}
-        return {"graph": name} | self.config.values() | rule | (self.synthetic.values() if self.is_synthetic else {})
+        own = {"conv": self.config.model.title} if self.config.model else {}
+        return (
+            {"graph": name}
+            | self.config.in_effect()
+            | own
+            | rule
+            | (self.synthetic.values() if self.is_synthetic else {})
+        )
 
     def link(self) -> dict[str, str]:
         """The settings that are not defaults, as text."""
-        values = self.values().items()
+        values = (self.values() | {"conv": self.config.conv}).items()
         return {name: str(value).lower() for name, value in values if value != SETTINGS[name].default}
 
     @classmethod

@@ -53,7 +53,9 @@ class Sweep:
         combinations = itertools.product(range(setup.config.seed, setup.config.seed + seeds), *vary.values())
         changes = [dict(zip(vary, values, strict=True)) | {"seed": seed} for seed, *values in combinations]
         trials = [(change, Trial(setup.changed(change))) for change in changes]
-        trials[0][1].setup.require_effect(vary)
+        max((trial.setup for _, trial in trials), key=lambda each: len(each.values().keys() & vary)).require_effect(
+            vary
+        )
         return cls(trials)
 
     @property
@@ -103,7 +105,7 @@ class Sweep:
 
     def _carry_out(self, trial: Trial) -> Generator[None, None, Measures]:
         config = trial.setup.config
-        if config.epochs * epoch_cost(trial.setup.graph(), config) < SHORT_TRIAL:
+        if not config.model and config.epochs * epoch_cost(trial.setup.graph(), config) < SHORT_TRIAL:
             if len(self._waiting) >= 15:
                 processes.start(self.processes)
             if measures := processes.measure_elsewhere(trial):
@@ -147,6 +149,8 @@ class Sweep:
         return table.reset_index().sort_values("val_accuracy", ascending=False, kind="stable", ignore_index=True)
 
 
-def sweep(graph: Graph, config: Config | None = None, *, seeds: int = 10, **vary: Sequence[Any]) -> Sweep:
+def sweep(
+    graph: Graph, config: Config | None = None, *, seeds: int = 10, model: object = None, **vary: Sequence[Any]
+) -> Sweep:
     """Train on every core with each value of one setting or two: `sweep(graph, hidden=[4, 16, 64]).summary`."""
-    return Sweep.grid(Setup(graph, config or Config()), vary, seeds).finish()
+    return Sweep.grid(Setup(graph, (config or Config()).with_model(model)), vary, seeds).finish()

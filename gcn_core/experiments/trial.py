@@ -25,8 +25,9 @@ def epoch_cost(graph: Graph, config: Config) -> int:
     """About how many multiplications a forward pass over the whole graph takes."""
     _, *outputs = config.widths(graph)
     dense = graph.num_nodes * sum(fan_in * fan_out for fan_in, fan_out in pairwise(outputs))
-    sparse = graph.features.nnz * outputs[0] + (graph.adjacency.nnz + graph.num_nodes) * sum(outputs)
-    return sparse + dense + LAYER_OVERHEAD * config.layers
+    features = graph.num_nodes * graph.num_features if config.model else graph.features.nnz
+    sparse = features * outputs[0] + (graph.adjacency.nnz + graph.num_nodes) * sum(outputs)
+    return (sparse + dense + LAYER_OVERHEAD * config.layers) * (1 if config.conv == "gcn" else 2)
 
 
 @dataclass(frozen=True)

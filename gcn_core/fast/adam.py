@@ -26,6 +26,7 @@ class Adam:
         # The weights, then the running means of their gradients and of the gradients' squares.
         self.state = aligned_empty(3, sum(tensor.numel() for tensor in tensors.values()))
         self.state[1:] = 0
+        self.shapes = {name: list(tensor.shape) for name, tensor in tensors.items()}
         self.slots: dict[str, np.ndarray] = {}
         self._steps = np.zeros(len(tensors), np.float32)
         self._groups: dict[float, list[tuple[Tensor, ...]]] = {}

@@ -6,6 +6,10 @@ same mask in a receptive field as in the whole graph, so the inspector can show 
 
 from __future__ import annotations
 
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numba
@@ -15,18 +19,54 @@ import torch.nn.functional as F
 from numba import uint32
 from torch.overrides import TorchFunctionMode
 
+from ..convs.edges import edge_softmax
 from .compiling import compiler
+from .edges import pattern_of
 from .fields import Field
-from .sparse import PRODUCTS, Constant, Dense, Sparse
+from .sparse import PRODUCTS, Constant, Dense, Pattern, Sparse
+
+_DRAWS = """rand randn randint randperm rand_like randn_like randint_like bernoulli multinomial normal poisson dropout
+dropout1d dropout2d alpha_dropout rrelu gumbel_softmax uniform_ normal_ bernoulli_ random_ exponential_ kaiming_uniform_
+"""
+RANDOM = frozenset(_DRAWS.split())
+
+_generator_lock = threading.RLock()  # torch has one default generator for all threads
 
 
-class SeededDropout(TorchFunctionMode):
-    """Within a `with`, and in this thread only, `F.dropout` is that of one epoch of a run."""
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    with _generator_lock:
+        state = torch.get_rng_state()
+        try:
+            torch.default_generator.manual_seed(seed)
+            yield
+        finally:
+            torch.set_rng_state(state)
+
+
+class SeededRandom(TorchFunctionMode):
+    """Within a `with`, and in this thread only, each of torch's random calls has a seed of its own."""
+
+    def __init__(self, seed: int, epoch: int) -> None:
+        self.seed, self.epoch, self._draws = seed, epoch, 0
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if getattr(function, "__name__", "") not in RANDOM:
+            return function(*args, **kwargs or {})
+        self._draws += 1
+        with seeded(int(np.random.SeedSequence([self.seed, self.epoch, self._draws]).generate_state(1)[0])):
+            return function(*args, **kwargs or {})
+
+
+class SeededDropout(SeededRandom):
+    """And `F.dropout` is that of one epoch of a run."""
 
     def __init__(self, seed: int, epoch: int, field: Field) -> None:
-        self.seed, self.epoch, self.field = seed, epoch, field
+        super().__init__(seed, epoch)
+        self.field = field
         self.site: int | None = None  # of the latest dropout: 0 for that of x, and then 1, 2, …
         self._hidden_sites = 0
+        self._attention: tuple[object, Pattern] | None = None  # the latest, and its edges
 
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if function is F.dropout:
@@ -35,7 +75,15 @@ class SeededDropout(TorchFunctionMode):
             )
         if function in PRODUCTS and isinstance(args[0], Constant):
             return args[0].mm(args[1])
-        return function(*args, **kwargs or {})
+        output = super().__torch_function__(function, types, args, kwargs)
+        if function is edge_softmax:
+            self._attention = output, pattern_of(args[0])
+        return output
+
+    def edge_keys(self, edges: Pattern) -> np.ndarray:
+        """What stands for the node in an edge's coin: a number made from both of its ends."""
+        nodes = self.field.nodes
+        return np.repeat(nodes[: edges.shape[0]], np.diff(edges.starts)) * 2_000_003 + nodes[edges.columns]
 
     def _drop(self, h: Any, rate: float, in_place: bool) -> Any:
         is_input = h is self.field.x
@@ -48,7 +96,9 @@ class SeededDropout(TorchFunctionMode):
         if isinstance(h, Dense):
             return Dense(h.values * self.mask(site, rate, nodes, h.values.shape[1]))
         rows = nodes[: len(h)] if len(h) <= len(nodes) else np.arange(len(h))
-        mask = torch.from_numpy(self.mask(site, rate, rows, h.numel() // max(len(h), 1)).reshape(h.shape))
+        if self._attention and h is self._attention[0]:
+            rows = self.edge_keys(self._attention[1])
+        mask = torch.from_numpy(self.mask(site, rate, rows, math.prod(h.shape[1:])).reshape(h.shape))
         return h.mul_(mask) if in_place and not is_input else h * mask  # x is shared with other epochs and runs
 
     def mask(self, site: int, rate: float, nodes: np.ndarray, columns: int) -> np.ndarray:

@@ -39,10 +39,13 @@ class _Blocks(Constant):
     """Â, which gives each layer only the rows that the next one reads."""
 
     def __init__(self, blocks: Iterable[Sparse]) -> None:
-        self._blocks = iter(blocks)
+        self._blocks = list(blocks)
+
+    def block(self, last_use: bool = False) -> Sparse:
+        return self._blocks.pop(0) if last_use else self._blocks[0]
 
     def mm(self, dense: Tensor) -> Tensor:
-        return next(self._blocks).mm(dense)
+        return self.block(last_use=True).mm(dense)
 
 
 def constant(matrix: sp.csr_matrix | np.ndarray) -> Constant:
@@ -67,6 +70,11 @@ def cut_adjacency(adjacency: sp.csr_matrix, nodes: np.ndarray, layers: int) -> t
         blocks.insert(0, Sparse.of(sp.csr_matrix((rows.data, place[rows.indices], rows.indptr), shape)))
         nodes = np.concatenate([nodes, added])
     return nodes, tuple(blocks)
+
+
+def edge_index(edges: sp.csr_matrix) -> Tensor:
+    """As PyG has it: 2 × edges, sources first."""
+    return torch.tensor(np.array(edges.nonzero()[::-1]), dtype=torch.long)
 
 
 def plain_field(features: sp.csr_matrix | np.ndarray, adjacency: sp.csr_matrix) -> Field:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import scipy.sparse as sp
@@ -17,6 +19,7 @@ from .kernel import WORTH_SHARING, sparse_times_dense
 from .threads import repeatable, side_by_side
 
 PRODUCTS = {torch.mm, torch.spmm, torch.matmul, torch.sparse.mm, Tensor.mm, Tensor.matmul, Tensor.__matmul__}
+OVER_EDGES: dict[Any, Callable[..., Any]] = {}  # `edges` fills it in
 
 
 class Constant:
@@ -27,6 +30,18 @@ class Constant:
 
     def transposed_times(self, dense: np.ndarray) -> np.ndarray:
         raise NotImplementedError
+
+    def block(self, last_use: bool = False) -> Sparse:
+        """Of an Â: the part that the layer in progress reads."""
+        raise NotImplementedError
+
+    def first_rows(self, count: int) -> Constant:
+        raise NotImplementedError
+
+    @cached_property
+    def maxima(self) -> WeakKeyDictionary[Pattern, Constant]:
+        """Of an X: its columns' largest values among each node's neighbours, by the edges."""
+        return WeakKeyDictionary()
 
     def mm(self, dense: Tensor) -> Tensor:
         if dense.requires_grad and torch.is_grad_enabled():
@@ -44,6 +59,8 @@ class Constant:
     def __torch_function__(cls, function: Any, types: Any, args: tuple[Any, ...], kwargs: Any = None) -> Any:
         if function is F.dropout and not kwargs["training"]:
             return args[0]
+        if function in OVER_EDGES:
+            return OVER_EDGES[function](*args)
         return args[0].mm(args[1]) if function in PRODUCTS else NotImplemented
 
 
@@ -64,6 +81,13 @@ class Pattern:
     def __init__(self, matrix: sp.csr_matrix) -> None:
         self.shape = matrix.shape
         self.starts, self.columns = matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32)
+        self.parts = self.starts, self.columns
+        self._first_rows: dict[int, Pattern] = {}
+
+    def first_rows(self, count: int) -> Pattern:
+        if count not in self._first_rows:
+            self._first_rows[count] = Pattern(self.filled(np.ones(len(self.columns), bool))[:count])
+        return self._first_rows[count]
 
     def filled(self, values: np.ndarray) -> sp.csr_matrix:
         return sp.csr_matrix((values, self.columns, self.starts), self.shape, copy=True)
@@ -85,6 +109,18 @@ class Sparse(Constant):
     @classmethod
     def of(cls, matrix: sp.csr_matrix) -> Sparse:
         return cls(Pattern(matrix), matrix.data.astype(np.float32))
+
+    def block(self, last_use: bool = False) -> Sparse:
+        return self
+
+    def first_rows(self, count: int) -> Sparse:
+        if count not in self._first_rows and count < self.pattern.shape[0]:
+            self._first_rows[count] = Sparse(self.pattern.first_rows(count), self.values[: self.pattern.starts[count]])
+        return self._first_rows.get(count, self)
+
+    @cached_property
+    def _first_rows(self) -> dict[int, Sparse]:
+        return {}
 
     def scipy(self) -> sp.csr_matrix:
         return self.pattern.filled(self.values)
@@ -108,6 +144,9 @@ class Dense(Constant):
     """A large product is made in two fixed halves, so it has the same bits whether one core makes it or two."""
 
     values: np.ndarray
+
+    def first_rows(self, count: int) -> Dense:
+        return Dense(self.values[:count])
 
     def times(self, dense: np.ndarray) -> np.ndarray:
         return _in_halves(self.values, dense)

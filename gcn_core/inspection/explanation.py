@@ -1,25 +1,27 @@
 """A logit split exactly into its sources.
 
 With the ReLU pattern held fixed the network is linear, so any value's share of a logit is that value times
-the logit's gradient with respect to it.
+the logit's gradient with respect to it. Attention, and the factor by which ELU scales each value, are held fixed too.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy.sparse as sp
 import torch
 from torch import Tensor
+from torch.autograd.graph import get_gradient_edge
 
 from ..errors import InputError
 from ..fast.threads import repeatable
 from ..runs.evaluation import Taps
+from ..runs.recorder import Call, Kind, Recorder
 from ..runs.replay import Replay
-from .recorder import Call, Kind, Recorder
 from .steps import as_matrix
 
-_PIECEWISE_LINEAR = ("relu", "leaky_relu", "abs")
+_PIECEWISE_LINEAR = ("relu", "leaky_relu", "abs", "elu")  # the last, once its gains are held fixed
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,8 @@ class Explanation:
     bias: float  # all layers' biases
     by_unit: np.ndarray  # (hidden,) the last hidden layer, whose units already hold the earlier biases
     output_bias: float
+    held_fixed: tuple[str, ...] = ()  # "attention" and "elu", where the model has them
+    remainder: float = 0.0  # of a user's own model: what gradient × input and the biases leave unexplained
 
 
 @repeatable()
@@ -45,26 +49,40 @@ def explain(
         if name is not None and name not in graph.class_names:
             raise InputError(f"{graph.name} has no class {name!r:.60}. It has {', '.join(graph.class_names[:20])}.")
     field, model = run.task.field(node), run.learner(epoch).model.eval()
-    if not isinstance(field.x, Tensor):
+    own, x = run.config.model, field.x
+    if not isinstance(x, Tensor):
         model.double()  # so that thousands of terms still add up
-    recorder = Recorder(model, field)
+        if run.config.conv == "sage" and run.config.aggregate == "max":  # only autograd knows whose value won
+            x = torch.tensor(sp.csr_matrix(as_matrix(x)).toarray(), dtype=torch.float64)
+    if by_gradient := isinstance(x, Tensor) and not x.is_sparse:
+        field = replace(field, x=(x := x.detach().requires_grad_()))
+    recorder = Recorder(model, field, linear=not own)
     recorder.record()
     logits = recorder.logits.output[field.places(node)[0]]
     target = graph.class_names[logits.argmax()] if target is None else target
     logit = logits @ logits.new_tensor([(name == target) - (name == against) for name in graph.class_names])
+    if by_gradient:
+        recorder.calls[0].edge = get_gradient_edge(x)
     slopes = _slopes(logit, recorder.calls)
 
     by_node, by_feature, biases = np.zeros(graph.num_nodes), np.zeros(len(run.task.feature_names)), {}
     for call, slope in slopes.items():
-        weights = None if call.parameter is None else as_matrix(call.parameter)
-        if call.kind == Kind.PRODUCT and call.operands[0].output is field.x:
-            by_node[field.nodes] += (as_matrix(call.output) * slope).sum(axis=1)
-            by_feature += (weights * (as_matrix(field.x).T @ slope)).sum(axis=1)
-        elif call.kind == Kind.BIAS:
-            biases[call] = float(weights @ slope.sum(axis=0))
-    last = [call for call in slopes if call.module == f"layers.{len(model.layers) - 1}"]
-    hidden = last[0].operands[0]
-    by_unit = (as_matrix(hidden.output) * slopes[hidden]).sum(axis=0) if hidden in slopes else np.empty(0)
+        if call.kind == Kind.INPUT:
+            shares = as_matrix(x) * slope
+            by_node[field.nodes], by_feature = shares.sum(axis=1), shares.sum(axis=0, dtype=float)
+        elif call.kind == Kind.PRODUCT and call.operands[0].output is x and not by_gradient:
+            assert call.parameter is not None
+            by_node[field.nodes[: len(slope)]] += (as_matrix(call.output) * slope).sum(axis=1)
+            by_feature += (as_matrix(call.parameter) * (as_matrix(x)[: len(slope)].T @ slope)).sum(axis=1)
+        if (bias := call.parameter if call.kind == Kind.BIAS else call.bias) is not None:
+            biases[call] = float(as_matrix(bias) @ slope.sum(axis=0))
+    if own:
+        hidden = recorder.hidden
+        last = recorder.calls[recorder.calls.index(hidden) + 1 :] if hidden else recorder.calls
+    else:
+        last = [call for call in recorder.calls if f"{call.module}.".startswith(f"layers.{len(model.layers) - 1}.")]
+        hidden = last[0].operands[0] if len(model.layers) > 1 else None
+    by_unit = (as_matrix(hidden.output) * slopes[hidden]).sum(axis=0) if hidden and hidden in slopes else np.empty(0)
     found = Explanation(
         target,
         against,
@@ -74,7 +92,10 @@ def explain(
         sum(biases.values()),
         by_unit,
         sum(bias for call, bias in biases.items() if call in last),
+        tuple(sorted(recorder.held_fixed)),
     )
+    if own:
+        return replace(found, remainder=found.logit - by_node.sum() - found.bias)
     _require_exact(found, recorder.calls)
     return found
 
@@ -116,6 +137,8 @@ class UnitProfile:
 
 @repeatable()
 def unit_profile(run: Replay, unit: int, epoch: int | None = None) -> UnitProfile:
+    if run.config.model:
+        raise InputError("A unit's profile needs to know the model's layers, so it is for the built-in models only.")
     model, labels = run.learner(epoch).model.eval(), run.graph.labels
     first, taps = model.layers[0], Taps(model)
     outputs: list[Tensor] = []
@@ -133,4 +156,5 @@ def unit_profile(run: Replay, unit: int, epoch: int | None = None) -> UnitProfil
         np.bincount(labels[known], values[known], classes),
         np.bincount(labels[known], None, classes),
     )
-    return UnitProfile(values, as_matrix(first.get_parameter("weight")) @ through_first, totals / np.maximum(counts, 1))
+    weight = sum(as_matrix(each) for name, each in first.named_parameters() if name in ("weight", "own_weight"))
+    return UnitProfile(values, weight @ through_first, totals / np.maximum(counts, 1))

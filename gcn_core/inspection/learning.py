@@ -11,8 +11,8 @@ from torch import Tensor
 from ..fast.adam import BETAS
 from ..fast.threads import repeatable
 from ..runs.evaluation import activations
+from ..runs.recorder import Kind
 from ..runs.replay import Replay
-from .recorder import Kind
 from .trace import trace
 
 
@@ -79,8 +79,12 @@ def training_nodes_reached(run: Replay, node_id: str) -> np.ndarray | None:
     node, train, steps = run.graph.row(node_id), run.graph.split.train, trace(run, node_id, 0)
     reached = {steps.input: np.arange(run.graph.num_nodes) == node}
     for step in steps.steps:
-        if step.kind == Kind.OTHER:
+        if step.kind in (Kind.OTHER, Kind.LAYER):
             return None
-        read = np.any([reached[operand] for operand in step.operands], axis=0)
-        reached[step] = run.task.adjacency @ read > 0 if step.kind == Kind.NEIGHBOURS else read
+        if step.kind == Kind.SCORES:  # on the edges, it is kept by their targets
+            reached[step] = reached[step.operands[0]] | (run.task.adjacency @ reached[step.operands[1]] > 0)
+            continue
+        first, *others = (reached[operand] for operand in step.operands)
+        first = run.task.adjacency @ first > 0 if step.kind in (Kind.NEIGHBOURS, Kind.MAX) else first
+        reached[step] = np.any([first, *others], axis=0)
     return train[reached[steps.steps[-1]][train] & (train != node)]

@@ -23,9 +23,17 @@ class Neighbourhood:
 
 
 def neighbourhood(
-    task: Task, node: int, hops: int, importance: np.ndarray | None = None, limits: tuple[int, int] = (14, 28)
+    task: Task,
+    node: int,
+    hops: int,
+    importance: np.ndarray | None = None,
+    limits: tuple[int, int] = (14, 28),
+    shown: sp.csr_matrix | None = None,
 ) -> Neighbourhood:
-    """At each hop keep the nodes of most `importance`, which by default is the weight of their path to the node."""
+    """At each hop keep the nodes of most `importance`, which by default is the weight of their path to the node.
+
+    `shown` takes the place of Â in the weights, but not in the choice, so that the picture holds still as it changes.
+    """
     edges, weighted = task.graph.adjacency, task.adjacency
     nodes, parents, path_weights = np.array([node]), np.array([0]), np.ones(1)
     depths, omitted = [0], []
@@ -47,9 +55,8 @@ def neighbourhood(
         omitted.append(len(ring) - len(kept))
     a, b = edges[nodes][:, nodes].nonzero()
     links = np.column_stack([a, b])[(a < b) & (parents[b] != a)]
-    return Neighbourhood(
-        nodes, np.array(depths), parents, _entries(weighted, nodes[parents], nodes), links, tuple(omitted)
-    )
+    weights = _entries(weighted if shown is None else shown, nodes[parents], nodes)
+    return Neighbourhood(nodes, np.array(depths), parents, weights, links, tuple(omitted))
 
 
 def _entries(matrix: sp.csr_matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import linecache
 import re
 from dataclasses import dataclass
 
@@ -10,8 +9,11 @@ import numpy as np
 import scipy.sparse as sp
 from torch import Tensor
 
-from ..fast.sparse import Dense, Sparse
-from .recorder import Call, Kind, Recorder
+from ..convs.edges import head_of_unit
+from ..fast.sparse import Dense, Pattern, Sparse
+from ..own.mistakes import source_line
+from ..runs.recorder import Call, Kind, Recorder
+from ..runs.task import Task
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,9 +29,11 @@ class Step:
     operands: tuple[Step, ...]  # the steps that it reads
     parameter: np.ndarray | None  # a product's weight (in × out), or a bias
     parameter_name: str
-    coefficients: np.ndarray | None  # of a sum over neighbours: one for each source
+    bias: np.ndarray | None  # that a product adds, as nn.Linear's does
+    coefficients: np.ndarray | None  # of a sum over neighbours: one for each source; by attention, sources × columns
     mask: np.ndarray | None  # of a dropout: 0 or 1 / (1 − rate) when it is on, otherwise 1
     rate: float
+    on_edges: bool  # if so, `rows` and `mask` have a row for each source's edge to the node, or zeros if there is none
 
     @property
     def value(self) -> np.ndarray:
@@ -43,32 +47,51 @@ class Step:
         return f"Step({self.code!r}, {self.kind}, {self.shape[0]} × {self.shape[1]})"
 
 
-def steps_of(recorder: Recorder, sources: np.ndarray, coefficients: np.ndarray, num_nodes: int) -> list[Step]:
+def steps_of(recorder: Recorder, sources: np.ndarray, task: Task) -> list[Step]:
     """The input first."""
     places, steps = recorder.field.places(sources), dict[Call, Step]()
     for call in recorder.calls:
-        matrix = as_matrix(call.output)
-        mask = None
+        matrix, operands = as_matrix(call.output), tuple(steps[operand] for operand in call.operands)
+        rows, mask, coefficients = matrix[places[places < matrix.shape[0]]] if not call.edges else matrix, None, None
         if call.kind == Kind.DROPOUT:
-            on = call.site is not None
-            mask = recorder.mask(call.site or 0, call.rate if on else 0.0, sources[:1], matrix.shape[1])[0]
+            keys = recorder.edge_keys(call.edges) if call.edges else sources[:1]
+            masks = recorder.mask(call.site or 0, 0.0 if call.site is None else call.rate, keys, matrix.shape[1])
+            mask = _into_first(call.edges, masks, places) if call.edges else masks[0]
+        if call.edges:
+            rows = _into_first(call.edges, matrix, places)
+        if call.kind == Kind.NEIGHBOURS and operands[-1].on_edges:
+            coefficients = operands[-1].rows[:, head_of_unit(matrix.shape[1], operands[-1].shape[1]).numpy()]
+        elif call.kind == Kind.NEIGHBOURS:
+            coefficients = task.adjacency[sources[0]].toarray()[0, sources]
         steps[call] = Step(
             kind=call.kind,
             function=call.function,
-            code=re.sub(r"  # .*", "", linecache.getline(*call.place)).strip() or f"{call.function}(…)",
+            code=re.sub(r"  # .*", "", source_line(recorder.texts, *call.place)) or f"{call.function}(…)",
             file=call.place[0],
             line=call.place[1],
             module=call.module,
-            shape=(num_nodes, matrix.shape[1]),
-            rows=matrix[places[places < matrix.shape[0]]],
-            operands=tuple(steps[operand] for operand in call.operands),
+            shape=(task.adjacency.nnz if call.edges else task.graph.num_nodes, matrix.shape[1]),
+            rows=rows,
+            operands=operands,
             parameter=None if call.parameter is None else call.parameter.detach().numpy(),
             parameter_name=call.parameter_name,
-            coefficients=coefficients if call.kind == Kind.NEIGHBOURS else None,
+            bias=None if call.bias is None else call.bias.detach().numpy(),
+            coefficients=coefficients,
             mask=mask,
             rate=call.rate,
+            on_edges=bool(call.edges),
         )
     return list(steps.values())
+
+
+def _into_first(edges: Pattern, values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """For each of these places, the row of its edge into the first of them."""
+    span, by_place = (
+        slice(*edges.starts[places[0] : places[0] + 2]),
+        np.zeros((edges.shape[1], values.shape[1]), values.dtype),
+    )
+    by_place[edges.columns[span]] = values[span]
+    return by_place[places]
 
 
 def as_matrix(output: Tensor | Sparse | Dense) -> np.ndarray | sp.csr_matrix:

@@ -9,15 +9,16 @@ import numpy as np
 import scipy.sparse as sp
 import torch
 
+from ..data.display import html_table
 from ..data.graph import UNLABELLED
 from ..fast.cached import cached_property
 from ..fast.threads import repeatable
+from ..runs.recorder import Kind
 from ..runs.replay import Replay
-from .recorder import Kind, Recorder
-from .steps import Step, steps_of
+from .steps import Step, as_matrix, steps_of
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class LayerTrace:
     """The steps of one graph convolution, under the textbook's names."""
 
@@ -38,6 +39,9 @@ class LayerTrace:
     def messages(self) -> np.ndarray:
         """sources × out: the rows that add up to the aggregate."""
         return self.coefficients[:, None] * self.support
+
+    def __repr__(self) -> str:
+        return "LayerTrace({} -> {}, {} sources)".format(*self.weight.shape, len(self.sources))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,9 +78,10 @@ class Trace:
 
     @cached_property
     def layers(self) -> tuple[LayerTrace, ...]:
-        """One for each sum over neighbours that follows a product."""
+        """One for each sum by Â that follows a product, in a layer that adds nothing else to it."""
         sums = [step for step in self.steps if step.kind == Kind.NEIGHBOURS and step.operands[0].kind == Kind.PRODUCT]
-        return tuple(map(self._layer, sums))
+        mixed = {step.module for step in self.steps if step.kind in (Kind.SUM, Kind.ATTENTION)} - {""}
+        return tuple(self._layer(step) for step in sums if step.module not in mixed)
 
     def _layer(self, aggregate: Step) -> LayerTrace:
         (support,) = aggregate.operands
@@ -105,6 +110,13 @@ class Trace:
     def __repr__(self) -> str:
         return f"Trace(row {self.node}, epoch {self.epoch}, {len(self.steps)} steps)"
 
+    def _repr_html_(self) -> str:
+        def values(step: Step) -> str:
+            return "a row for each edge" if step.on_edges else np.array2string(step.value, 99, 3, threshold=8)
+
+        rows = [(step.module, step.code, "{} × {}".format(*step.shape), values(step)) for step in self.steps]
+        return html_table(repr(self), rows)
+
 
 @repeatable()
 def trace(run: Replay, node_id: str | None, epoch: int | None = None, *, training: bool = False) -> Trace:
@@ -116,10 +128,10 @@ def trace(run: Replay, node_id: str | None, epoch: int | None = None, *, trainin
         node = run.graph.row(node_id)
         others = np.setdiff1d(task.adjacency[node].indices, node)
         sources, field = np.append(node, others), task.field(np.array([node]))
-    model = (run.learner_before(epoch) if training else run.learner(epoch)).model.train(training)
-    recorder = Recorder(model, field, run.config.seed, epoch)
-    with torch.no_grad():
-        recorder.record()
-    coefficients = task.adjacency[sources[0]].toarray()[0, sources]
-    first, *steps = steps_of(recorder, sources, coefficients, run.graph.num_nodes)
+    first, *steps = steps_of(run.recording(field, epoch, training), sources, task)
     return Trace(int(sources[0]), epoch, training, sources, first, steps, int(run.graph.labels[sources[0]]))
+
+
+def step_values(run: Replay, index: int, epoch: int | None = None) -> np.ndarray | sp.csr_matrix:
+    """What `trace.steps[index]` gives for every node."""
+    return as_matrix(run.recording(run.task.whole_field, epoch).calls[1:][index].output)

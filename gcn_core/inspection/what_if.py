@@ -51,6 +51,8 @@ def what_if(run: Replay, edits: Sequence[Edit], epoch: int | None = None) -> Act
     """A full forward pass after the edits, made in order. The graph and the run stay as they are."""
     graph, config = edited(run.graph, edits), run.config
     silenced = [edit.unit for edit in edits if isinstance(edit, Silence)]
+    if silenced and config.model:
+        raise InputError("Silencing a unit needs to know the model's layers, so it is for the built-in models only.")
     if wrong := [unit for unit in silenced if config.layers == 1 or not 0 <= unit < config.hidden]:
         raise InputError(f"This network has no hidden unit {wrong[0]}.")
     return activations(run.learner(epoch).model, replace(run.task, graph=graph).whole_field, silenced)

@@ -2,33 +2,42 @@
 
 from __future__ import annotations
 
-import threading
+from functools import partial
 from typing import Any
 
 import numpy as np
-import torch
 from torch import nn
 from torch.overrides import TorchFunctionMode
 
 from ..config import Config
+from ..convs.gat import GraphAttention
+from ..convs.sage import GraphSAGE
+from ..fast.dropout import SeededRandom, seeded
 from ..model import GCN
+from ..own.checks import instance
 
 MODEL_SETTINGS = ("layers", "bias", "init", "activation", "input_dropout", "residual")
 
-_generator_lock = threading.Lock()  # torch has one default generator for all threads
+
+def layer_makers(config: Config) -> dict[str, partial[nn.Module]]:
+    """`GCN`'s arguments for another kind of layer. A new kind needs its file, a line here, and a choice in `Config`."""
+    if config.conv == "sage":
+        return {"conv": partial(GraphSAGE, aggregate=config.aggregate)}
+    if config.conv == "gat":
+        dropout = config.dropout if config.attention_dropout else 0.0
+        heads = {"conv": config.heads, "last_conv": 1}
+        return {name: partial(GraphAttention, heads=count, dropout=dropout) for name, count in heads.items()}
+    return {}
 
 
-def build_model(config: Config, nfeat: int, nclass: int, *, drawn: bool = True) -> GCN:
-    """Its first weights depend on the seed alone. Without `drawn`, they are left for the caller to fill in."""
-    options = {name: getattr(config, name) for name in MODEL_SETTINGS}
-    with _generator_lock:
-        state = torch.get_rng_state()
-        try:
-            torch.default_generator.manual_seed(config.seed)
-            with _SeededUniform(np.random.default_rng(config.seed) if drawn else None):
-                return GCN(nfeat, config.hidden, nclass, config.dropout, **options)
-        finally:
-            torch.set_rng_state(state)
+def build_model(config: Config, nfeat: int, nclass: int, *, drawn: bool = True) -> Any:
+    """Its first weights depend on the seed alone. Without `drawn`, they may be left for the caller to fill in."""
+    if config.model:
+        with SeededRandom(config.seed, 0):
+            return instance(config.model, nfeat, config.hidden, nclass, config.dropout)
+    options = {name: getattr(config, name) for name in MODEL_SETTINGS} | layer_makers(config)
+    with seeded(config.seed), _SeededUniform(np.random.default_rng(config.seed) if drawn else None):
+        return GCN(nfeat, config.hidden, nclass, config.dropout, **options)
 
 
 class _SeededUniform(TorchFunctionMode):

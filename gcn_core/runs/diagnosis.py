@@ -111,6 +111,6 @@ def _remedies(task: Task, epochs: int) -> tuple[Remedy, ...]:
     remedies = [
         Remedy(changes, purpose)
         for applies, changes, purpose in candidates
-        if applies and not changes.items() <= config.values().items()
+        if applies and changes.keys() <= config.in_effect().keys() and not changes.items() <= config.values().items()
     ]
     return tuple(remedies[:3])

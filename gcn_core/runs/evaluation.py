@@ -16,6 +16,8 @@ from ..fast.cached import cached_property
 from ..fast.fields import Field
 from ..fast.threads import repeatable
 from ..model import GCN
+from ..own.checks import own_of
+from .recorder import Recorder
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +91,11 @@ class Taps(TorchFunctionMode):
 @repeatable()
 def activations(model: GCN, field: Field, silenced: Sequence[int] = ()) -> Activations:
     """A row for each node that the field was made for, if it is cut; otherwise for every node."""
+    if own_of(model):
+        with torch.no_grad():
+            (recorder := Recorder(model.eval(), field)).record()
+        logits, hidden = recorder.logits.output.numpy(), recorder.hidden
+        return Activations(logits[:, :0] if hidden is None else hidden.output.numpy(), logits)
     taps = Taps(model.eval(), silenced)
     with torch.no_grad():
         logits = taps.forward(*field.arguments()).numpy()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +10,8 @@ import numpy as np
 from ..fast.adam import Adam
 from ..fast.dropout import SeededDropout
 from ..fast.fields import Field
+from ..own.mistakes import explained
 from ..training import Score, evaluate, train_step
-from .building import build_model
 from .task import Task
 
 
@@ -26,7 +27,7 @@ class Learner:
     def __init__(self, task: Task, checkpoint: Checkpoint | None = None) -> None:
         config = task.config
         self.task, self.epoch = task, 0
-        self.model = build_model(config, len(task.feature_names), task.graph.num_classes, drawn=checkpoint is None)
+        self.model = task.new_model(drawn=checkpoint is None)
         self.decays = {
             name: task.recipe.weight_decay if config.decay_on == "all" or name.startswith("layers.0.") else 0.0
             for name, _ in self.model.named_parameters()
@@ -49,7 +50,8 @@ class Learner:
     def update(self) -> Score:
         """Train for one epoch. If a gradient overflows, the loss comes back as NaN."""
         field, targets = self.task.training
-        with self.dropout(field):
+        own = self.task.config.model
+        with self.dropout(field), explained(own.name, own.texts) if own else nullcontext():
             score = train_step(self.model, self.optimiser, *field.arguments(), targets)
         self.epoch += 1
         return score if self.optimiser.state[2].max() < np.inf else Score(np.nan, np.nan)
@@ -58,4 +60,5 @@ class Learner:
         if not len(self.task.graph.split.val):
             return Score(np.nan, np.nan)
         field, targets = self.task.validation
-        return evaluate(self.model, *field.arguments(), targets)
+        with SeededDropout(0, 0, field) if self.task.config.model else nullcontext():  # it may leave dropout on
+            return evaluate(self.model, *field.arguments(), targets)

@@ -16,10 +16,17 @@ def memory_needed(graph: Graph, config: Config) -> int:
     """An upper estimate in bytes for training a run and looking at it."""
     widths = config.widths(graph)
     state = 12 * sum((fan_in + 1) * fan_out for fan_in, fan_out in pairwise(widths))
+    state *= 1 if config.conv in ("gcn", "gat") else 2
     checkpoints = min(state * (config.epochs // 10 + 1), max(CHECKPOINT_BYTES, state) + state)
     activations = 4 * 10 * graph.num_nodes * sum(widths[1:])  # a layer's steps and their gradients
     slices = 8 * 6 * (graph.features.nnz + (graph.adjacency.nnz + graph.num_nodes) * min(config.layers, 6))
-    return int(4 * state + checkpoints + activations + slices)
+    edges = graph.adjacency.nnz + graph.num_nodes
+    on_edges = 4 * 10 * edges * config.heads * config.layers if config.conv == "gat" else 0
+    if config.conv == "sage" and config.aggregate == "max":  # a node's maximum has all of its neighbours' words
+        on_edges = 8 * 6 * min(edges * graph.features.nnz // graph.num_nodes, graph.num_nodes * widths[0])
+    if config.model:  # it reads a dense x, and may keep a row for each edge
+        on_edges = 4 * 4 * (graph.num_nodes * widths[0] + edges * config.hidden)
+    return int(4 * state + checkpoints + activations + slices + on_edges)
 
 
 def check_memory(graph: Graph, config: Config, available: int | None = None) -> None:

@@ -17,13 +17,14 @@ from ..config import Config
 from ..errors import InputError
 from ..fast.dropout import SeededDropout
 from ..fast.fields import Field, constant, cut_adjacency, plain_field
-from ..fast.sparse import PRODUCTS, Sparse
+from ..fast.sparse import OVER_EDGES, PRODUCTS, Sparse
 from .building import MODEL_SETTINGS, build_model
 
 Input = Literal["receptive field", "whole graph", "plain tensors"]
 
 # A mean over the nodes would differ on a receptive field, and a weight that starts at zero could hide that.
 _ROW_BY_ROW = {*PRODUCTS, Tensor.add, F.linear, F.relu, F.elu, F.leaky_relu, torch.tanh, F.dropout, F.log_softmax}
+_ROW_BY_ROW |= {Tensor.mul, *OVER_EDGES}
 
 
 def quickest_input(config: Config) -> Input:
@@ -32,7 +33,10 @@ def quickest_input(config: Config) -> Input:
     A model that mixes rows, or adds those of different layers as a residual one does, needs the whole graph. One that
     does more with `x` or `adj` than multiply by them needs plain tensors.
     """
-    small = Config(hidden=8, **{name: getattr(config, name) for name in MODEL_SETTINGS})
+    if config.model:
+        return "plain tensors"
+    settings = (*MODEL_SETTINGS, "conv", "aggregate", "attention_dropout")
+    small = Config(hidden=8, heads=2, **{name: getattr(config, name) for name in settings})
     model = build_model(config=small, nfeat=3, nclass=3, drawn=False)
     return _tried_on_a_path(small, tuple(type(module).forward for module in model.modules()))
 

@@ -8,12 +8,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from ..config import Config
 from ..data.graph import Graph
 from ..errors import InputError
+from ..fast.fields import Field
 from ..fast.threads import repeatable
 from .learner import Checkpoint, Learner
+from .recorder import Recorder
 from .task import Task
 
 
@@ -60,6 +63,16 @@ class Replay:
         if before.epoch < learner.epoch:  # a page asks for one epoch several times
             self._replayed.append(learner.checkpoint())
         return learner
+
+    @repeatable()
+    def recording(self, field: Field, epoch: int | None = None, training: bool = False) -> Recorder:
+        """A pass at an epoch, or with `training`, the pass that made that epoch's update."""
+        epoch = self.check_epoch(epoch)
+        model = (self.learner_before(epoch) if training else self.learner(epoch)).model.train(training)
+        recorder = Recorder(model, field, *((self.config.seed, epoch) if training else ()))
+        with torch.no_grad():
+            recorder.record()
+        return recorder
 
     def learner_before(self, epoch: int | None) -> Learner:
         """The learner that is about to make this epoch's update."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import math
 import os
 import secrets
 from dataclasses import asdict, replace
@@ -20,6 +21,8 @@ from ..data.readers.stored import read_npz
 from ..data.settings import AUTO
 from ..data.storage import graph_from_arrays, graph_to_arrays
 from ..errors import InputError
+from ..fast.threads import repeatable
+from ..own import ModelError, OwnModel
 from .learner import Checkpoint, Learner
 from .memory import check_memory
 from .recipe import Recipe
@@ -27,7 +30,7 @@ from .replay import Replay, Scores
 from .task import Task
 
 R = TypeVar("R", bound=Replay)
-VERSION = 2
+VERSION = 3
 SUFFIX = ".gcnrun"
 
 
@@ -39,6 +42,9 @@ def to_bytes(run: Replay, test_accuracy: float) -> bytes:
         "stop": run.stop,
         "test_accuracy": test_accuracy if len(run.graph.split.test) else None,
     }
+    if own := run.config.model:
+        shapes = own.shapes if own.build is None else _shapes(run.task)
+        header["model"] = {"name": own.name, "source": own.source, "shapes": shapes}
     arrays = graph_to_arrays(run.graph) | {
         "run": np.frombuffer(json.dumps(header).encode(), np.uint8),
         "history": np.column_stack(run.scores),
@@ -72,7 +78,8 @@ def write(data: bytes, path: str | os.PathLike[str]) -> None:
             partial.unlink()
 
 
-def read(source: str | os.PathLike[str] | File, kind: type[R]) -> R:
+def read(source: str | os.PathLike[str] | File, kind: type[R], model: OwnModel | None = None) -> R:
+    """`model` is used only if the run was made with one of the user's own. The file's source is never run."""
     name = source.name if isinstance(source, File) else str(source)
     with reading(name, "a whole run file"):
         file = Source.of(source if isinstance(source, File) else Path(source))
@@ -81,7 +88,9 @@ def read(source: str | os.PathLike[str] | File, kind: type[R]) -> R:
         if "run" not in arrays:
             raise Damaged("it has no run in it")
         header = _upgraded(json.loads(np.asarray(arrays["run"]).tobytes()), name)
-        graph, config, recipe = graph_from_arrays(arrays), Config(**header["config"]), Recipe(**header["recipe"])
+        told = _told_of(header["model"]) if "model" in header else None
+        config = Config(**header["config"], model=(model or told) if told else None)
+        graph, recipe = graph_from_arrays(arrays), Recipe(**header["recipe"])
         replace(config, scaling=recipe.scaling, weight_decay=recipe.weight_decay)  # checks their ranges
         if AUTO in recipe.settings().values() or not 0 < recipe.weight_unit < np.inf:
             raise Damaged("its scaling, decay or unit of edge weights is impossible")
@@ -94,9 +103,35 @@ def read(source: str | os.PathLike[str] | File, kind: type[R]) -> R:
         saved = None if header["test_accuracy"] is None else float(header["test_accuracy"])
         _check_scores(scores, saved, validated=bool(len(graph.split.val)))
         task = Task(graph, config, recipe)
-        size = Learner(task).optimiser.state.shape[1]
+        if told and model and _shapes(task) != told.shapes:
+            raise ModelError(f"{name} was made with the model {told.name}, whose weights do not fit {model.title}.")
+        size = sum(map(math.prod, (told.shapes if told else _shapes(task)).values()))
         checkpoints = tuple(_checkpoint(epoch, arrays.get(f"checkpoint_{epoch}"), size) for epoch in epochs)
-        return kind(task, config, Scores(*scores.T), checkpoints, header["stop"], saved)
+        run = kind(task, config, Scores(*scores.T), checkpoints, header["stop"], saved)
+        if told and model and not _replays(run):
+            raise ModelError(f"{name} was made with other code than {model.title}'s, which gives other numbers.")
+        return run
+
+
+def _shapes(task: Task) -> dict[str, list[int]]:
+    """Of what a checkpoint holds, in its order."""
+    return Learner(task).optimiser.shapes
+
+
+def _told_of(entry: dict[str, Any]) -> OwnModel:
+    shapes = {str(name): [int(size) for size in shape] for name, shape in entry["shapes"].items()}
+    if any(size < 0 for shape in shapes.values() for size in shape):
+        raise Damaged("its model has a weight of impossible size")
+    return OwnModel(str(entry["name"])[:80], str(entry["source"]), shapes=shapes)
+
+
+@repeatable()
+def _replays(run: Replay) -> bool:
+    """Whether the model makes the stored numbers: in the first epoch's training, and in the last one's validation."""
+    if not run.epochs:
+        return True
+    made = run.learner(0).update().loss, run.learner().validate().loss
+    return bool(np.allclose(made, (run.scores.train_loss[0], run.scores.val_loss[-1]), 1e-4, 1e-6, equal_nan=True))
 
 
 def _upgraded(header: dict[str, Any], name: str) -> dict[str, Any]:
@@ -104,7 +139,7 @@ def _upgraded(header: dict[str, Any], name: str) -> dict[str, Any]:
         config = header["config"] | {"scaling": "sum", "edge_weights": "given"}
         recipe = Recipe("sum", config["weight_decay"], 1.0)
         return header | {"config": config, "recipe": asdict(recipe)}
-    if header["version"] != VERSION:
+    if header["version"] not in (2, VERSION):  # version 2 had only the GCN, which is the default
         raise InputError(
             f"{name} has format version {header['version']!r:.20}, and this release reads up to version {VERSION}. "
             "Upgrade GCN Explorer to open a newer file."

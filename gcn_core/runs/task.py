@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,9 +15,11 @@ from ..config import Config
 from ..data.graph import Graph
 from ..data.scaling import Scaling
 from ..fast.cached import cached_property
-from ..fast.fields import Field, constant, cut_adjacency, plain_field
+from ..fast.fields import Field, constant, cut_adjacency, edge_index, plain_field
 from ..fast.sparse import Constant, Dense, Sparse
 from ..training import Targets
+from .building import build_model
+from .evaluation import activations
 from .probe import Input, quickest_input
 from .recipe import Recipe
 
@@ -54,7 +57,7 @@ class Task:
         """Â."""
         if self.config.inputs == "features":
             return self._identity()
-        return normalise(self.edges, self.config.normalisation, self.config.self_loops)
+        return normalise(self.edges, *self.config.neighbour_rule)
 
     def _identity(self) -> sp.csr_matrix:
         return sp.identity(self.graph.num_nodes, np.float32, "csr")
@@ -77,9 +80,23 @@ class Task:
 
     @cached_property
     def whole_field(self) -> Field:
+        if own := self.config.model:
+            field = plain_field(self._x if isinstance(self._x, np.ndarray) else self._x.toarray(), self.adjacency)
+            edges = self.graph.adjacency * (self.config.inputs != "features")
+            return replace(field, adjacency=edge_index(edges)) if own.takes_edge_index else field
         if self._input == "plain tensors":
             return plain_field(self._x, self.adjacency)
         return Field(np.arange(self.graph.num_nodes), self._whole_x, Sparse.of(self.adjacency))
+
+    def new_model(self, *, drawn: bool = True) -> Any:
+        return build_model(self.config, len(self.feature_names), self.graph.num_classes, drawn=drawn)
+
+    @cached_property
+    def hidden_width(self) -> int:
+        """0 if the model has no hidden layer."""
+        if self.config.model:
+            return int(activations(self.new_model(), self.whole_field).hidden.shape[1])
+        return self.config.hidden if self.config.layers > 1 else 0
 
     @cached_property
     def training(self) -> tuple[Field, Targets]:

@@ -1,0 +1,14 @@
+"""Parameters that start as a `GraphConvolution`'s do."""
+
+import torch
+from torch import nn
+
+
+def new_weight(rows: int, columns: int, init: str) -> nn.Parameter:
+    bound = (6 / (rows + columns)) ** 0.5 if init == "glorot" else columns**-0.5
+    return nn.Parameter(nn.init.uniform_(torch.empty(rows, columns), -bound, bound))
+
+
+def new_bias(size: int, init: str) -> nn.Parameter:
+    bound = 0.0 if init == "glorot" else size**-0.5
+    return nn.Parameter(nn.init.uniform_(torch.empty(size), -bound, bound))
