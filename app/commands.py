@@ -37,6 +37,9 @@ def run(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
             help="a built-in name, synthetic, files, a folder, an archive or a run file",
         )
         command.add_argument("--json", action="store_true", help="print one JSON object")
+        if action is not info:
+            help = "a PyTorch model of your own. The file is run."
+            command.add_argument("--model", metavar="FILE[:CLASS]", default=argparse.SUPPRESS, help=help)
         if action is train:
             command.add_argument("--save", metavar="FILE", help="write a run file")
         if action is sweep:
@@ -59,6 +62,8 @@ def run(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
     options = parser.parse_args(arguments)
     try:
         setup = _setup(options)
+        if options.model and not setup.config.model:
+            raise gcn.InputError("--model takes the place of ours, so it goes with no other --conv, nor --preset gat.")
         if options.action is not sweep:  # a sweep's own values may give them one
             setup.require_effect(name for name in FLAGS if vars(options)[name] is not None)
         options.action(setup, options)
@@ -74,11 +79,12 @@ def run(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
 def _setup(options: argparse.Namespace) -> Setup:
     given = vars(options)
     changes = {name: declared.parse(given[name]) for name, declared in FLAGS.items() if given[name] is not None}
+    model = gcn.load_model(options.model) if options.model else None
     if options.data == [SYNTHETIC]:
-        return Setup(SYNTHETIC).changed(changes)
+        return Setup(SYNTHETIC, gcn.Config().with_model(model)).changed(changes)
     if len(options.data) == 1 and options.data[0].lower().endswith(".gcnrun"):
         saved = gcn.load_run(options.data[0])
-        return Setup(saved.graph, saved.config).changed(changes)
+        return Setup(saved.graph, saved.config.with_model(model)).changed(changes)
     with _bar(options, 1, delay=0.5, bar_format="{desc} {bar}") as bar:
 
         def report(fraction: float, stage: str) -> None:
@@ -88,7 +94,7 @@ def _setup(options: argparse.Namespace) -> Setup:
         options.survey = found = survey(*options.data, **reading_flags.keywords(options), progress=report)
     if found.graph is None:
         raise gcn.InputError(in_flag_terms(found.problem))
-    return Setup(found.graph).changed(changes)
+    return Setup(found.graph, gcn.Config().with_model(model)).changed(changes)
 
 
 def _bar(options: argparse.Namespace, total: int, **more: Any) -> tqdm[Any]:

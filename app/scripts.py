@@ -6,15 +6,22 @@ import inspect
 import io
 import json
 import re
+import sys
 import zipfile
+from collections.abc import Mapping
+from functools import partial
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 import gcn_core as gcn
 from gcn_core.experiments import Setup
-from gcn_core.runs import MODEL_SETTINGS, SUFFIX, Recipe
+from gcn_core.own import split_place
+from gcn_core.runs import MODEL_SETTINGS, SUFFIX, Recipe, layer_makers
 
 HOW_TO_RUN = """# In a checkout of GCN Explorer: python run.py reproduce.py
 # Or anywhere after `pip install .` there: python reproduce.py
@@ -36,16 +43,21 @@ def standalone(run: gcn.Run, epoch: int) -> bytes:
         "patience": config.patience,
         "balance": config.balance,
         "seed": config.seed,
-        "normalisation": config.normalisation,
-        "self_loops": config.self_loops or no_graph,
+        "normalisation": config.neighbour_rule[0],
+        "self_loops": config.neighbour_rule[1] or no_graph,
     }
-    sources = [inspect.getsource(gcn.adjacency), inspect.getsource(gcn.layers), inspect.getsource(gcn.model)]
+    makers = layer_makers(config)
+    sources = [inspect.getsource(part) for part in (gcn.adjacency, gcn.layers, *_modules_of(makers), gcn.model)]
+    arguments = [f"{name!r}: {getattr(config, name)!r}" for name in MODEL_SETTINGS]
+    for name, maker in makers.items():
+        options = "".join(f", {key}={value!r}" for key, value in maker.keywords.items())
+        arguments.append(f"{name!r}: partial({maker.func.__name__}{options})")
     bodies = [source.partition('"""\n')[2] for source in sources]
     imports = r"(?m)^(?:import|from) .*\n"
     fields = {
         "imports": "".join(sorted({line for body in bodies for line in re.findall(imports, body) if " ." not in line})),
         "settings": "\n".join(f"{name.upper()} = {value!r}" for name, value in settings.items()),
-        "model_settings": repr({name: getattr(config, name) for name in MODEL_SETTINGS}),
+        "model_settings": "{\n" + "".join(f"    {argument},\n" for argument in arguments) + "}",
         "model": "\n\n\n".join(re.sub(imports, "", body).strip() for body in bodies),
         "features": "one of its own for each node" if config.inputs == "graph" else f"scaling {run.recipe.scaling}",
         "edges": "none, for the features alone" if no_graph else f"their weights divided by {run.recipe.weight_unit:g}",
@@ -69,6 +81,15 @@ def standalone(run: gcn.Run, epoch: int) -> bytes:
     return packed.getvalue()
 
 
+def _modules_of(makers: Mapping[str, partial[Any]]) -> list[ModuleType]:
+    """Those that hold these layers, each after the ones beside it that it imports."""
+    found = []
+    for module in (sys.modules[maker.func.__module__] for maker in makers.values()):
+        beside = re.findall(r"(?m)^from (\.\w+) import", inspect.getsource(module))
+        found += [*(import_module(name, module.__package__) for name in beside), module]
+    return list(dict.fromkeys(found))
+
+
 def _call(function: str, *arguments: str, **options: object) -> str:
     return f"gcn.{function}({', '.join([*map(repr, arguments), *(f'{k}={v!r}' for k, v in options.items())])})"
 
@@ -89,8 +110,13 @@ def script(setup: Setup, recipe: Recipe) -> str:
     lines = [HOW_TO_RUN, "", "import gcn_core as gcn", "", f"graph = {graph}"]
     if setup.rule.split != "given":
         lines.append(f"graph = gcn.resplit(graph, {_call('SplitRule', **setup.rule.changed())})")
-    settings = [f"    {name}={value!r}," for name, value in (setup.config.values() | recipe.settings()).items()]
-    lines += ["config = gcn.Config(", *settings, ")", "run = gcn.train(graph, config)"]
+    own, values = setup.config.model, setup.config.in_effect() | recipe.settings()
+    if own:
+        del values["conv"]
+        lines.append(f"# The run was made with {own.title}. The file may have changed since.")
+    settings = [f"    {name}={value!r}," for name, value in values.items()]
+    model = f", model={_call('load_model', f'{split_place(own.place)[0].name}:{own.name}')}" if own else ""
+    lines += ["config = gcn.Config(", *settings, ")", f"run = gcn.train(graph, config{model})"]
     lines += ["print(run.history.tail())", 'print("test accuracy:", run.test_accuracy)']
     lines += [
         'print("macro-F1:", run.macro_f1)',

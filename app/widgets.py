@@ -10,7 +10,7 @@ from typing import Any
 
 import streamlit as st
 
-from gcn_core import InputError
+from gcn_core import Config, InputError
 from gcn_core.data import AUTO
 from gcn_core.experiments import SETTINGS
 
@@ -28,6 +28,10 @@ CHOICE_NAMES = {
     "relative": "divided by their median",
     "per_class": "labels per class",
     "percent": "percentages",
+    "gcn": "GCN",
+    "sage": "GraphSAGE",
+    "gat": "GAT",
+    "elu": "ELU",
     "relu": "ReLU",
     "glorot": "Glorot",
 }
@@ -123,9 +127,11 @@ def views(page: str, titles: Mapping[str, str]) -> str:
 
 
 def setting(name: str, slider: bool = False, **options: Any) -> None:
-    """The control for one declared setting of the visitor's set-up."""
+    """The control for one declared setting of the visitor's set-up, unless their model has no use for it."""
     visitor, declared = current(), SETTINGS[name]
     value = (visitor.setup.config.values() | visitor.setup.rule.values() | visitor.setup.synthetic.values())[name]
+    if name in Config.declared() and name not in visitor.setup.config.in_effect():
+        return
     widget: Callable[..., Any] = st.toggle
     check: Callable[[Any], object] = declared.check
     if declared.choices:

@@ -1,4 +1,4 @@
-"""Print the tables of docs/performance.md: python -m benchmarks [training] [dense] [tsne] [app] [scale]"""
+"""Print the tables of docs/performance.md: python -m benchmarks [TABLE…]"""
 
 import argparse
 
@@ -9,6 +9,8 @@ TABLES = {
         library.training_rows,
         ("200 epochs", "Ours", "Fastest PyG", "Ratio", "Target", "Validation: ours, PyG"),
     ),
+    "convs": (library.conv_rows, ("200 epochs", "Ours", "Fastest PyG", "Ratio", "Target", "Validation: ours, PyG")),
+    "gat": (library.gat_rows, ("Test accuracy, %", "At the lowest validation loss", "At the last epoch", "Published")),
     "dense": (
         library.dense_rows,
         ("200 epochs", "Ours", "Plain PyTorch", "Ratio", "Our memory", "Validation: ours, theirs"),
@@ -22,7 +24,7 @@ TABLES = {
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("tables", nargs="*", help="default: all")
+parser.add_argument("tables", nargs="*", help=f"of {', '.join(TABLES)}; default: all")
 for name in parser.parse_args().tables or TABLES:
     rows, header = TABLES[name]
     print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")

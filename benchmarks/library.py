@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from statistics import median
+from itertools import product
+from statistics import mean, median, stdev
 from typing import TypeVar
 
 import gcn_core as gcn
+from gcn_core.runs import accuracy
 
 from .made_up import dense
 from .peers import MAPPERS, PYG_SETUPS, dense_training, kl_divergence, pyg_training
@@ -31,6 +34,7 @@ print(f"{(max(peaks) - peaks[0]) / 2**20:.0f} MB")
 """
 T = TypeVar("T")
 TARGETS = {"Cora": "6×", "CiteSeer": "7×", "PubMed": "13×", "Cora, 128 hidden": "5×"}
+TARGETS |= {"Cora, GraphSAGE": "9×", "Cora, GAT": "4×", "PubMed, GraphSAGE": "12×", "PubMed, GAT": "12×"}
 
 
 def timed(work: Callable[[], T], repeats: int = 3) -> tuple[float, T]:
@@ -44,29 +48,45 @@ def timed(work: Callable[[], T], repeats: int = 3) -> tuple[float, T]:
 
 
 def training_rows() -> Iterator[tuple[str, ...]]:
-    gcn.train(gcn.load("toy"), gcn.Config.preset("paper"))  # loads the compiled kernels
-    variants = {
-        "": gcn.Config(),
-        ", 128 hidden": gcn.Config(hidden=128),
-        ", `paper`": gcn.Config.preset("paper"),
-    }
-    for name in ("cora", "citeseer", "pubmed"):
-        graph = gcn.load(name)
-        for variant, config in variants.items():
-            trial = replace(config, epochs=8)
-            fastest = min(PYG_SETUPS, key=lambda setup: timed(pyg_training(graph, trial, setup))[0])
-            theirs, their_accuracy = timed(pyg_training(graph, config, fastest))
-            time.sleep(0.3)  # torch's idle threads spin for a moment
-            ours, run = timed(partial(gcn.train, graph, config))
-            target = TARGETS.get(graph.name + variant, "")
-            yield (
-                graph.name + variant,
-                f"{ours:.3f} s",
-                f"{theirs:.2f} s ({fastest[0]} X, {fastest[1]} Â)",
-                f"**{theirs / ours:.1f}×**",
-                target,
-                f"{run.scores.val_accuracy[-1]:.1%}, {their_accuracy:.1%}",
-            )
+    variants = {"": gcn.Config(), ", 128 hidden": gcn.Config(hidden=128), ", `paper`": gcn.Config.preset("paper")}
+    yield from _against_pyg(("cora", "citeseer", "pubmed"), variants)
+
+
+def conv_rows() -> Iterator[tuple[str, ...]]:
+    variants = {", GraphSAGE": gcn.Config(conv="sage"), ", GAT": gcn.Config(conv="gat", hidden=64, heads=8)}
+    yield from _against_pyg(("cora", "pubmed"), variants)
+
+
+def _against_pyg(names: Iterable[str], variants: dict[str, gcn.Config]) -> Iterator[tuple[str, ...]]:
+    for graph, (variant, config) in product(map(gcn.load, names), variants.items()):
+        gcn.train(gcn.load("toy"), config)  # loads the compiled kernels
+        trials = {}
+        for setup in PYG_SETUPS:
+            with suppress(RuntimeError, NotImplementedError, ValueError):  # not every layer takes sparse features
+                trials[setup] = timed(pyg_training(graph, replace(config, epochs=8), setup))[0]
+        fastest = min(trials, key=trials.__getitem__)
+        theirs, their_accuracy = timed(pyg_training(graph, config, fastest), 1 if trials[fastest] > 0.6 else 3)
+        time.sleep(0.3)  # torch's idle threads spin for a moment
+        ours, run = timed(partial(gcn.train, graph, config))
+        yield (
+            graph.name + variant,
+            f"{ours:.3f} s",
+            f"{theirs:.2f} s ({fastest[0]} X, {fastest[1]} Â)",
+            f"**{theirs / ours:.1f}×**",
+            TARGETS.get(graph.name + variant, ""),
+            f"{run.scores.val_accuracy[-1]:.1%}, {their_accuracy:.1%}",
+        )
+
+
+def gat_rows() -> Iterator[tuple[str, ...]]:
+    """At the epoch with the lowest validation loss, as the paper takes it."""
+    for name, published in (("citeseer", "72.5 ± 0.7"), ("pubmed", "79.0 ± 0.3")):
+        graph, scores = gcn.load(name), []
+        for seed in range(10):
+            run = gcn.train(graph, gcn.Config.preset("gat", seed=seed))
+            best = run.activations(int(run.scores.val_loss.argmin()) + 1).predictions
+            scores.append([100 * accuracy(graph, best, graph.split.test), 100 * run.test_accuracy])
+        yield (graph.name, *(f"{mean(each):.1f} ± {stdev(each):.1f}" for each in zip(*scores, strict=True)), published)
 
 
 def dense_rows() -> Iterator[tuple[str, ...]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable
 from itertools import product
+from typing import Any
 
 import numpy as np
 import openTSNE
@@ -14,7 +15,7 @@ from scipy.spatial.distance import cdist
 from sklearn.manifold import TSNE
 from torch import Tensor
 from torch.nn import functional
-from torch_geometric.nn import GCNConv
+from torch_geometric.nn import GATConv, GCNConv, SAGEConv
 
 from gcn_core import Config, Graph
 from gcn_core.adjacency import normalise
@@ -31,10 +32,21 @@ def _csr(matrix: sp.csr_matrix) -> Tensor:
     return torch.sparse_csr_tensor(*parts, matrix.shape)
 
 
+def _layer(config: Config, inputs: int, outputs: int, heads: int) -> torch.nn.Module:
+    if config.conv == "sage":
+        return SAGEConv(inputs, outputs, config.aggregate)
+    if config.conv == "gat":
+        return GATConv(inputs, outputs // heads, heads, add_self_loops=False)
+    return GCNConv(inputs, outputs, cached=True, bias=config.bias)
+
+
 def pyg_training(graph: Graph, config: Config, setup: tuple[str, str]) -> Callable[[], float]:
-    """A function that trains PyG's GCNConv with validation in every epoch and gives the last accuracy."""
+    """A function that trains PyG's layers of this kind, with validation in every epoch and gives the last accuracy."""
     x = _csr(graph.scaled_features) if setup[0] == "csr" else torch.tensor(graph.scaled_features.toarray())
-    edges = _csr(graph.adjacency) if setup[1] == "csr" else torch.tensor(np.array(graph.adjacency.nonzero())).long()
+    adjacency = graph.adjacency
+    if config.conv == "gat":  # its self-loops are added once, and not in every pass
+        adjacency = normalise(adjacency, "none")
+    edges = _csr(adjacency) if setup[1] == "csr" else torch.tensor(np.array(adjacency.nonzero())).long()
     labels, train, val = (torch.tensor(array) for array in (graph.labels, graph.split.train, graph.split.val))
     decay = Recipe.of(graph, config).weight_decay
 
@@ -48,9 +60,9 @@ def pyg_training(graph: Graph, config: Config, setup: tuple[str, str]) -> Callab
 
     def run() -> float:
         torch.manual_seed(config.seed)
-        first = GCNConv(graph.num_features, config.hidden, cached=True, bias=config.bias)
-        second = GCNConv(config.hidden, graph.num_classes, cached=True, bias=config.bias)
-        groups = [
+        first = _layer(config, graph.num_features, config.hidden, config.heads)
+        second = _layer(config, config.hidden, graph.num_classes, 1)
+        groups: list[dict[str, Any]] = [
             {"params": first.parameters(), "weight_decay": decay},
             {"params": second.parameters(), "weight_decay": decay if config.decay_on == "all" else 0},
         ]

@@ -85,6 +85,15 @@ def with_counts(graph, counts):
     return replace(graph, features=sp.csr_matrix(counts), feature_names=names, scalings=all_words(len(names)))
 
 
+CONVS = {
+    "conv": st.sampled_from(["gcn", "sage", "gat"]),
+    "aggregate": st.sampled_from(["mean", "sum", "max"]),
+    "heads": st.integers(1, 4),
+    "attention_dropout": st.booleans(),
+    "activation": st.sampled_from(["relu", "tanh", "none", "elu"]),
+}
+
+
 def configs(**fixed):
     choices = {
         "hidden": st.sampled_from([1, 3, 9, 17]),

@@ -16,7 +16,7 @@ FILES = {
     for package in ("gcn_core", "app")
     for path in (ROOT / package).rglob("*.py")
 }
-DOORS = {"gcn_core", *(f"gcn_core.{name}" for name in ("data", "runs", "inspection", "experiments", "maps"))}
+DOORS = {"gcn_core", *(f"gcn_core.{name}" for name in ("data", "runs", "inspection", "experiments", "maps", "own"))}
 
 
 def imports(module):

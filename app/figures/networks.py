@@ -64,21 +64,32 @@ def _radial(around: Neighbourhood) -> np.ndarray:
 
 
 def neighbourhood_figure(
-    graph: Graph, around: Neighbourhood, activations: Activations, contributions: np.ndarray | None, height: int
+    graph: Graph,
+    around: Neighbourhood,
+    activations: Activations,
+    contributions: np.ndarray | None,
+    height: int,
+    symbol: str,
 ) -> Figure:
-    """Shape and fill are the true class, or the fill is each node's contribution. A click gives the node's row."""
+    """Shape and fill are the true class, or the fill is each node's contribution. A click gives the node's row.
+
+    `symbol` names the edges' weights. Without one they have none to show.
+    """
     xy, nodes, names = _radial(around), around.nodes, [*graph.class_names, "unlabelled"]
     sizes = np.array([26, 17, 11])[around.hops]
     texts = [
         f"<b>{label(graph.node_ids[node], 60)}</b><br>true: {label(names[graph.labels[node]], 60)}<br>"
         f"predicted: {label(names[activations.predictions[node]], 60)}, "
-        f"{activations.confidence[node]:.0%} sure<br>Â = {weight:.3g}"
+        f"{activations.confidence[node]:.0%} sure"
+        + (f"<br>{symbol} = {weight:.3g}" if symbol else "")
         + ("" if contributions is None else f"<br>contributes {contributions[node]:.3g}")
         for node, weight in zip(nodes, around.weights, strict=True)
     ]
     traces = [_edges(xy, around.links, 0.6, style.FAINT)]
     tree = np.column_stack([around.parents, np.arange(len(nodes))])[1:]
-    widths = np.ceil(5 * around.weights[1:] / style.magnitude(around.weights[1:]))
+    widths = np.ceil((5 if symbol else 2) * around.weights[1:] / style.magnitude(around.weights[1:]))
+    if symbol == "α":  # on one scale for every epoch, so that an edge is seen to swell
+        widths = np.ceil(2 * np.minimum(20 * around.weights[1:], 12)) / 2
     traces += [
         _edges(xy, tree[widths == width], float(max(width, 0.5)), "rgba(128,128,128,0.55)")
         for width in np.unique(widths)
@@ -132,6 +143,7 @@ def neighbourhood_figure(
             "borderpad": 0,
         }
         for i in named
+        if symbol
     ]
     notes += [
         {

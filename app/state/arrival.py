@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import base64
 import json
+import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import parse_qsl
 
-from gcn_core import InputError
+from gcn_core import Config, InputError, load_run
+from gcn_core.experiments import Setup
 
-from . import link
+from ..server import hosting
+from . import link, own_model
 from .registry import REGISTRY, REMEMBERED_SECONDS, THIS_START
 from .visitor import Visitor
 
@@ -54,9 +58,23 @@ def _newcomer(ticket: Ticket) -> Visitor:
         if REGISTRY.room(visitor, visitor.holdings()) < 0:
             raise InputError("This server is full. Try again in a few minutes.")
         REGISTRY.make_room(visitor, visitor.holdings())
+    if not link.names_an_experiment(parse_qsl(ticket.address)):
+        with link.reported(visitor):
+            _begin(visitor)
+    found = own_model.reading()
+    visitor.model_seen = found and found.latest
     if ticket.key and ticket.held:
         cause = "The server has been restarted"
         if ticket.key.startswith(THIS_START):
             cause = f"This tab was away for over {REMEMBERED_SECONDS // 3600} hours, or the server needed the memory"
         visitor.losses.append(f"{cause}. What the address describes is made again, but this is gone: {ticket.held}.")
     return visitor
+
+
+def _begin(visitor: Visitor) -> None:
+    """With the run or the model that the app was started with."""
+    model = own_model.latest() if own_model.reading() else None
+    if path := os.environ.get(hosting.RUN_VARIABLE):
+        visitor.open(load_run(path, model=model), f"gcn.load_run({Path(path).name!r}).graph")
+    elif model:
+        visitor.start(Setup(config=Config().with_model(model)))

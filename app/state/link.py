@@ -9,13 +9,14 @@ from contextlib import contextmanager
 from dataclasses import astuple, replace
 from typing import Any
 
-from gcn_core import Graph, InputError
+from gcn_core import Config, Graph, InputError, ModelError
 from gcn_core.data import Setting
 from gcn_core.experiments import SETTINGS, Setup
 from gcn_core.inspection.what_if import Edit, Isolate, SetEdge, SetFeature, Silence
 
 from ..server import hosting
 from ..text import listed
+from . import own_model
 from .visitor import Visitor
 
 Link = Sequence[tuple[str, str]]
@@ -44,11 +45,15 @@ def parameters(visitor: Visitor) -> Link:
     return [*link.items(), *visitor.linked.items(), *(("edit", _edit_text(edit)) for edit in visitor.edits)]
 
 
+def names_an_experiment(link: Link) -> bool:
+    return any(name in EXPERIMENT for name, _ in link)
+
+
 def follow(visitor: Visitor, link: Link) -> None:
     """A link that names no experiment leaves the one on screen alone."""
     texts = dict(link)
     visitor.asked = {name: text for name, text in texts.items() if name not in (*EXPERIMENT, *NOT_OURS)}
-    if texts.keys() & EXPERIMENT:
+    if names_an_experiment(link):
         _follow_experiment(visitor, texts, [text for name, text in link if name == "edit"])
     if texts.keys() - NOT_OURS:
         visitor.choices = {name: value for name, value in visitor.choices.items() if not control(name)}
@@ -59,7 +64,8 @@ def reported(visitor: Visitor) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        visitor.problems.append(f"The link has a problem, so a default is used. {error}")
+        blame = "" if isinstance(error, ModelError) else "The link has a problem, so a default is used. "
+        visitor.problems.append(f"{blame}{error}")
 
 
 def _follow_experiment(visitor: Visitor, texts: dict[str, str], edits: list[str]) -> None:
@@ -71,14 +77,19 @@ def _follow_experiment(visitor: Visitor, texts: dict[str, str], edits: list[str]
                 "This link was made on an uploaded graph, which no link carries. Load its files on the Data page."
             )
             return
-    setup, problems = Setup.from_link(texts)
+    start = Setup()
+    if texts.get("conv", "").lower() == "own":  # which model that is was settled when the app was started
+        del texts["conv"]
+        with reported(visitor):
+            start = Setup(config=Config().with_model(own_model.latest()))
+    setup, problems = start.with_link(texts)
     for problem in problems:
         with reported(visitor):
             raise InputError(problem)
     idle = texts.keys() & SETTINGS.keys() - {"preset", *setup.values()}
     with reported(visitor):
         setup.require_effect(idle)
-    setup = Setup.from_link({name: text for name, text in texts.items() if name not in idle})[0] if idle else setup
+    setup = start.with_link({name: text for name, text in texts.items() if name not in idle})[0] if idle else setup
     if source:
         own = visitor.shelf.own(source)
         setup = replace(setup, source=source, origin=own.origin if own else "")

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from gcn_core import Graph, InputError
+from gcn_core import Graph, InputError, Run
 from gcn_core.data import EDGE_ROLES, FILE_OPTIONS, NODE_ROLES, File, Survey, limits, survey
 from gcn_core.runs import SUFFIX
 
@@ -19,6 +19,7 @@ class Upload:
     files: list[File] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)  # of `gcn.load`
     replaces: Graph | None = None  # what these files gave before
+    told: Run | None = None  # a run file's, if its model is not here
     found: Survey | None = None  # until something changes
 
     @property
@@ -37,7 +38,7 @@ class Upload:
                     self.choose_for(option, name, None)
         if not {*self.files} <= {*kept, *files}:  # other data makes another graph, and the earlier one stays
             self.replaces = None
-        self.files, self.found = [*kept, *files], None
+        self.files, self.found, self.told = [*kept, *files], None, None
 
     def choose(self, option: str, value: Any) -> None:
         """None leaves it to be recognised."""
@@ -57,7 +58,7 @@ class Upload:
         self.choose(option, others if value is None else others | {name: value})
 
     def holdings(self) -> dict[Hashable, int]:
-        graph = self.found.graph if self.found else None
+        graph = self.found.graph if self.found else self.told and self.told.graph
         return {id(file.data): len(file.data) for file in self.files} | (graph_holdings(graph) if graph else {})
 
     def read(self, watch: Watch) -> Survey:

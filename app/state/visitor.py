@@ -49,6 +49,7 @@ class Visitor(Guest):
         self.asked: dict[str, str] = {}  # what a link wants of those controls, until they are drawn
         self.linked: dict[str, str] = {}  # what the address says of those that are on screen
         self.losses: list[str] = []  # shown at the top of the page until they are dismissed
+        self.model_seen: object = None  # the version of the model's file that they have been offered
         self.offers = Offers(self.problems)
         self._on_screen = run_holdings(self.setup, self.experiment.graph)
         self._last_kept: Run | None = None
@@ -61,8 +62,7 @@ class Visitor(Guest):
     @property
     def mismatch(self) -> list[str]:
         """The settings that no longer match the run on screen."""
-        wanted, shown = self.setup.config.values(), self.experiment.setup.config.values()
-        return [name for name in wanted if wanted[name] != shown[name]]
+        return _differences(self.setup, self.experiment.setup)
 
     def change(self, changes: Mapping[str, Any]) -> None:
         self.adopt(self.setup.changed(changes))
@@ -73,7 +73,7 @@ class Visitor(Guest):
         if setup.data != shown.data or self.experiment.untouched:
             self.start(setup)
             return
-        if replace(setup.config, epochs=shown.config.epochs) == shown.config:
+        if _differences(setup, shown) in ([], ["epochs"]):
             if setup.config.epochs > shown.config.epochs:
                 self._make_room(self._with_this_run() if playback.complete else self.shelf, setup, playback.run.graph)
             playback.extend(setup.config.epochs)
@@ -110,6 +110,11 @@ class Visitor(Guest):
         if run and self._place() in self._asides:
             config, self.highlight, self.edits = self._asides[self._place()]
             self.setup = replace(setup, config=config)
+
+    def open(self, run: Run, origin: str) -> None:
+        """A run from a file. `origin` is Python that reads its graph again."""
+        setup = Setup(self.recognise(run.graph, run.graph.name), run.config, origin=origin)
+        self.start(setup, replace(run, task=replace(run.task, graph=setup.graph())))
 
     def _place(self) -> Hashable:
         return self.experiment.graph.key, self.experiment.setup.config, self.experiment.playback.run.epochs
@@ -155,12 +160,12 @@ class Visitor(Guest):
 
     def add_edits(self, new: list[Edit]) -> None:
         """All of them, or none if one is refused."""
-        config, edits = self.experiment.setup.config, [*self.edits, *new]
+        task, edits = self.experiment.playback.run.task, [*self.edits, *new]
         if len(edits) > MAX_EDITS:
             raise InputError(f"At most {MAX_EDITS} edits can be stacked.")
         for unit in (edit.unit for edit in new if isinstance(edit, Silence)):
-            if config.layers == 1 or not 0 <= unit < config.hidden:
-                raise InputError(f"This network has no hidden unit {unit}.")
+            if task.config.model or not 0 <= unit < task.hidden_width:
+                raise InputError(f"This network has no hidden unit {unit} that can be silenced.")
         edited(self.experiment.graph, edits)
         self.edits = edits
 
@@ -219,3 +224,9 @@ class Visitor(Guest):
     def assign(self, kind: str, job: Job) -> None:
         self.errands = self.errands | {kind: job}  # a new dictionary, because the pool may be reading the old one
         POOL.serve(self)
+
+
+def _differences(wanted: Setup, shown: Setup) -> list[str]:
+    """Among the settings that both of their models have a use for."""
+    new, old = wanted.values(), shown.values()
+    return [name for name in Config.declared() if name in new and name in old and new[name] != old[name]]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gcn_core import Run
-from gcn_core.inspection import Kind, trace
+from gcn_core.inspection import Kind, attention, trace
 from gcn_core.runs import with_self_loops
 
 from .narration import Narrator, subscript
@@ -32,11 +32,13 @@ def fits(run: Run) -> bool:
 
 def blackboard(run: Run, epoch: int | None = None, *, training: bool = False) -> list[NamedMatrix]:
     ids, narrator = run.graph.node_ids, Narrator(run, trace(run, None, epoch, training=training))
-    looped, degrees = with_self_loops(run.task.edges, run.config.self_loops)
+    self_loops, attentions = run.config.neighbour_rule[1], iter(attention(run, epoch, training=training))
+    looped, degrees = with_self_loops(run.task.edges, self_loops)
     squares = {"A": run.task.edges.toarray()}
-    if run.config.self_loops:
+    if self_loops and "self_loops" in run.config.in_effect():
         squares["A + I"] = looped.toarray()
-    squares |= {"D": np.diag(degrees), "Â": run.task.adjacency.toarray()}
+    if any(step.kind == Kind.NEIGHBOURS and not step.operands[-1].on_edges for step in narrator.steps):
+        squares |= {"D": np.diag(degrees), "Â": run.task.adjacency.toarray()}
     board = {("Adjacency", name): NamedMatrix("Adjacency", name, values, ids, ids) for name, values in squares.items()}
 
     def write(stage: str, name: str, values: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> None:
@@ -45,11 +47,17 @@ def blackboard(run: Run, epoch: int | None = None, *, training: bool = False) ->
     for step in narrator.trace.steps:
         n = max(narrator.layer(step), 1)
         stage, columns = f"Layer {n}", narrator.columns(step)
+        if step.kind == Kind.ATTENTION:
+            mean = ", the heads' mean" if step.shape[1] > 1 else ""
+            write(stage, f"{narrator.symbol(step)}{mean}", next(attentions).matrix().toarray(), ids, ids)
         for shown in (*step.operands, step):  # a layer starts with what it reads
+            if shown.on_edges:
+                continue
             if shown is step and step.parameter is not None:
                 is_weight = step.kind == Kind.PRODUCT
                 rows = narrator.columns(step.operands[0]) if is_weight else ("",)
-                write(stage, f"{'W' if is_weight else 'b'}{subscript(n)}", np.atleast_2d(step.parameter), rows, columns)
+                name = narrator.weight_symbol(step) if is_weight else f"b{subscript(n)}"
+                write(stage, name, np.atleast_2d(step.parameter), rows, columns)
             values = np.array([shown.row(row) for row in range(len(ids))])
             if shown.kind == Kind.LOG_SOFTMAX:
                 write(stage, "Probabilities", np.exp(values), ids, columns)

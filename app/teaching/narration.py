@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,57 +13,39 @@ from gcn_core import Run
 from gcn_core.inspection import Kind, Step, Trace
 from gcn_core.runs import with_self_loops
 
+from ..text import short
+from .edges import Sources, head_names, tell_edges, tell_maximum
 from .sums import Sum, number
+from .telling import Line, Telling
 
 MAX_SOURCES = 10  # rows shown for a node's neighbours
 MAX_FEATURES = 300
+WITH_WEIGHTS = (Kind.PRODUCT, Kind.LAYER)
 ELEMENTWISE = {
     "relu": (
         "Negative values become 0. Without this bend, the layers would add up to one.",
         r"\max(0, z_i)",
         "max(0, {})",
     ),
+    "elu": (
+        "Positive values stay, and negative ones are bent softly towards −1.",
+        r"\operatorname{elu} z_i",
+        "elu({})",
+    ),
     "tanh": ("Each value is squeezed into the range from −1 to 1.", r"\tanh z_i", "tanh({})"),
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Telling:
-    """A table of values, any cell of which can be written out."""
-
-    sentence: str
-    formula: str  # LaTeX, for node i
-    rows: Sequence[str]
-    columns: Sequence[str]
-    values: np.ndarray  # rows × columns
-    result: int  # the row that is passed on
-    working: Callable[[int, int], list[str]]  # (row, column) → the cell's arithmetic, then where its terms come from
-
-
-@dataclass(frozen=True, eq=False)
-class Line:
-    key: str  # the same for every node and epoch
-    kind: str
-    module: str
-    code: str
-    shape: str
-    printed: str  # the node's row, as Python would show it
-    telling: Telling
 
 
 def subscript(number: int) -> str:
     return str(number).translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
 
 
-def column_names(run: Run, depth: int) -> Sequence[str]:
-    """The names of the values that a layer reads. The last layer writes those of depth = layers."""
-    if depth == 0:
-        return run.task.feature_names
-    return run.graph.class_names if depth == run.config.layers else _units(run.config.hidden)
-
-
 def _units(count: int) -> list[str]:
     return [f"unit {unit}" for unit in range(count)]
+
+
+def _dense(rows: Any) -> np.ndarray:
+    return rows if isinstance(rows, np.ndarray) else rows.toarray()
 
 
 def printed(expression: str, values: np.ndarray | float) -> str:
@@ -74,9 +56,10 @@ class Narrator:
     def __init__(self, run: Run, trace: Trace) -> None:
         self.run, self.trace = run, trace
         self.steps = [trace.input, *trace.steps]
-        modules = list(dict.fromkeys(step.module for step in trace.steps if step.kind == Kind.PRODUCT))
+        modules = list(dict.fromkeys(step.module for step in trace.steps if step.kind in WITH_WEIGHTS))
         self._last_module = modules[-1] if modules else None
         self._layers: dict[Step, int] = {}
+        self._symbols: dict[Step, str] = {}
         for step in self.steps:  # a step outside any layer counts with the layer before it
             before = max(self._layers.values(), default=0)
             self._layers[step] = modules.index(step.module) + 1 if step.module and step.module in modules else before
@@ -89,14 +72,25 @@ class Narrator:
         width = step.shape[1]
         if step.kind == Kind.INPUT:
             return self.run.task.feature_names
-        if step.kind == Kind.PRODUCT or step.operands[0].shape[1] != width:
-            is_output = step.module == self._last_module and width == self.run.graph.num_classes
+        if step.on_edges or any(later.kind == Kind.SCORES and step in later.operands for later in self.steps):
+            return head_names(width)
+        if step.kind in WITH_WEIGHTS or step.operands[0].shape[1] != width:
+            is_last = step.module == self._last_module or step in (self.steps[-1], *self.steps[-1].operands)
+            is_output = is_last and width == self.run.graph.num_classes
             return self.run.graph.class_names if is_output else _units(width)
         return self.columns(step.operands[0])
 
     def symbol(self, step: Step) -> str:
         """Its result as one would write it on a blackboard."""
+        if step not in self._symbols:
+            written = self._symbol(step)
+            self._symbols[step] = written if len(written) <= 60 else f"step {self.steps.index(step)}"
+        return self._symbols[step]
+
+    def _symbol(self, step: Step) -> str:
         n = subscript(self.layer(step))
+        if step.on_edges:
+            return f"α{n}"
         if step.kind in (Kind.INPUT, Kind.ELEMENTWISE, Kind.LOG_SOFTMAX):
             return {Kind.INPUT: "X", Kind.ELEMENTWISE: f"H{n}"}.get(step.kind, "log p")
         if step.kind == Kind.SUM and step.operands[0].kind == Kind.ELEMENTWISE:
@@ -105,14 +99,19 @@ class Narrator:
         factor = f"({terms[0]})" if " + " in terms[0] else terms[0]
         if step.kind == Kind.DROPOUT:
             return f"dropout({terms[0]})" if self.trace.training and step.rate else terms[0]
-        own_name = step.parameter_name.removeprefix(f"{step.module}.").removesuffix("weight").rstrip(".")
         written = {
-            Kind.PRODUCT: f"{factor} {own_name or 'W'}{n}",
-            Kind.NEIGHBOURS: f"Â {factor}",
+            Kind.PRODUCT: f"{factor} {self.weight_symbol(step)}" + ("" if step.bias is None else f" + b{n}"),
+            Kind.NEIGHBOURS: f"{terms[-1] if step.operands[-1].on_edges else 'Â'} {factor}",
+            Kind.MAX: f"max({terms[0]})",
             Kind.BIAS: f"{terms[0]} + b{n}",
             Kind.SUM: " + ".join(terms),
         }
         return written.get(step.kind, f"{step.function}({', '.join(terms)})")
+
+    def weight_symbol(self, step: Step) -> str:
+        name = step.parameter_name.removeprefix(f"{step.module}.")
+        letter, which = ("a", name[2:]) if name.startswith("a_") else ("W", name.removesuffix("weight").rstrip("._"))
+        return f"{letter}{subscript(self.layer(step))}{f'({which})' if which else ''}"
 
     def _shares_its_line(self, step: Step) -> bool:
         at = self.steps.index(step)
@@ -135,10 +134,12 @@ class Narrator:
             if self._shares_its_line(step):
                 code += f"  # {step.function if step.kind in (Kind.ELEMENTWISE, Kind.OTHER) else step.kind}"
             shown = printed(f"{name}[{self.trace.node}]", step.value)
+            if step.on_edges:
+                shown = printed(f"{name}[ends(adj)[0] == {self.trace.node}]", step.rows[self._in_edge_order()])
             lines.append(
                 Line(
                     f"{key} {repeats}",
-                    step.kind,
+                    "edges" if step.on_edges and step.kind != Kind.ATTENTION else step.kind,
                     step.module,
                     code,
                     "{} × {}".format(*step.shape),
@@ -148,8 +149,27 @@ class Narrator:
             )
         return lines
 
+    def _sources(self) -> Sources:
+        rows, graph = self.trace.sources, self.run.graph
+        linked = self.run.task.adjacency[self.trace.node].toarray()[0, rows] != 0
+        return Sources(self._source_names(np.arange(len(rows))), linked, graph.degrees[rows] + 1.0)
+
+    def _in_edge_order(self) -> np.ndarray:
+        order = np.argsort(self.trace.sources)
+        return order[self._sources().linked[order]]
+
+    def _maximum(self, step: Step) -> Telling:
+        kept = np.arange(step.shape[1]) if step.shape[1] <= MAX_FEATURES else np.flatnonzero(step.value)[:MAX_FEATURES]
+        kept, names = kept if len(kept) else np.arange(1), self.columns(step)
+        return tell_maximum(
+            self._sources(), _dense(step.operands[0].rows[:, kept]), step.value[kept], [names[at] for at in kept]
+        )
+
     def tell(self, step: Step) -> Telling:
+        if step.on_edges:
+            return tell_edges(step, self._sources(), self.trace.training)
         ways = {
+            Kind.MAX: self._maximum,
             Kind.INPUT: self._input,
             Kind.PRODUCT: self._product,
             Kind.NEIGHBOURS: self._neighbours,
@@ -165,7 +185,7 @@ class Narrator:
         """Of many features, those that the node has."""
         values = self.trace.input.value
         if self.columns(step) is not self.run.task.feature_names:
-            return np.arange(step.shape[1])
+            return np.arange(min(step.shape[1], 1024))
         return (np.arange(len(values)) if len(values) <= 16 or not values.any() else np.flatnonzero(values))[
             :MAX_FEATURES
         ]
@@ -233,18 +253,24 @@ class Narrator:
     def _dropout(self, step: Step) -> Telling:
         assert step.mask is not None
         sentence = "In evaluation, dropout does nothing. Switch to the training pass to see its mask."
-        if self.trace.training:
+        if self.trace.training or (step.mask != 1).any():
             sentence = (
                 f"Each value is dropped with chance {step.rate:g}. The rest are multiplied by "
                 f"1/(1 − {step.rate:g}) = {number(1 / (1 - step.rate))}, which keeps the mean the same."
             )
+            sentence += "" if self.trace.training else " It is on in evaluation too: pass it training=self.training."
         formula = r"\tilde h_i = h_i \odot m_i, \quad m_{ik} \in \{0, \tfrac{1}{1-p}\}"
         rows = {"before": step.operands[0].value, "mask": step.mask, "after": step.value}
         return self._by_cell(step, sentence, formula, rows, "{} × {}")
 
     def _strongest_sources(self, step: Step) -> np.ndarray:
         """Of a step's rows, the node's own and then those whose messages are largest."""
-        coefficients = next((s.coefficients for s in self.steps if s.coefficients is not None), np.ones(1))
+        later = self.steps[self.steps.index(step) :]
+        sums = (s for s in later if step in s.operands and s.kind in (Kind.NEIGHBOURS, Kind.SCORES))
+        coefficients = np.ones(1)
+        if (reader := next(sums, None)) is not None:  # otherwise only the node's own row plays a part
+            given = np.ones(len(self.trace.sources)) if reader.coefficients is None else reader.coefficients
+            coefficients = np.abs(given).reshape(len(given), -1).mean(axis=1)
         count = min(len(coefficients), step.rows.shape[0])
         sizes = (coefficients[:count] * np.ravel(abs(step.rows[:count]).sum(axis=1)))[1:]
         return np.concatenate([[0], 1 + np.sort(np.argsort(-sizes, kind="stable")[: MAX_SOURCES - 1])])
@@ -256,36 +282,55 @@ class Narrator:
     def _product(self, step: Step) -> Telling:
         (operand,), shown, weight = step.operands, self._strongest_sources(step), step.parameter
         reads = self.columns(operand)
+        is_score = any(later.kind == Kind.SCORES and step in later.operands for later in self.steps)
         assert weight is not None
 
         def working(row: int, column: int) -> list[str]:
-            total = Sum.of(operand.row(shown[row]), weight[:, column])
-            names = ", ".join(reads[index] for index in total.indices)
+            values, weights = operand.row(shown[row]), weight[:, column]
+            values = values * (weights != 0) if is_score else values  # a head reads only its own units
+            if step.bias is not None:
+                values, weights = np.append(values, 1), np.append(weights, step.bias[column])
+            total = Sum.of(values, weights)
+            names = ", ".join(reads[index] if index < len(reads) else "1 × the bias" for index in total.indices)
             return [total.written(), f"Each term is a value × its weight: {names}." if names else "Every input is 0."]
 
         sentence = "Every node multiplies its values by the same {} × {} weights. The graph plays no part yet.".format(
             *weight.shape
         )
-        if len(shown) < len(step.rows):
+        if is_score:
+            sentence = "Each head turns its own units into one number for each node, to score the edges with."
+        if 1 < len(shown) < len(step.rows):
             sentence += f" {len(shown) - 1} of the {len(step.rows) - 1:,} neighbours are shown."
-        formula = f"s_j = {'x' if reads is self.run.task.feature_names else 'h'}_j W_{{{self.layer(step)}}}"
+        which = re.sub(r"\W+|_", " ", "".join(re.findall(r"\((.*)\)", self.weight_symbol(step))), flags=re.ASCII)
+        letter = "m" if operand.kind == Kind.MAX else "x" if reads is self.run.task.feature_names else "h"
+        formula = f"s_j = {letter}_j W_{{{self.layer(step)}}}" + (rf"^{{\text{{{which}}}}}" if which else "")
+        formula = rf"s_j \cdot a^{{\text{{{which}}}}}" if is_score else formula + ("" if step.bias is None else " + b")
         return Telling(sentence, formula, self._source_names(shown), self.columns(step), step.rows[shown], 0, working)
 
     def _neighbours(self, step: Step) -> Telling:
-        (operand,), coefficients, config = step.operands, step.coefficients, self.run.config
-        assert coefficients is not None
+        operand, attention, config = step.operands[0], step.operands[-1], self.run.config
+        assert step.coefficients is not None
         kept, shown = self._worth_showing(step), self._strongest_sources(operand)
-        sent = operand.rows[:, kept] if isinstance(operand.rows, np.ndarray) else operand.rows[:, kept].toarray()
-        messages = coefficients[:, None] * sent
+        sent = _dense(operand.rows[:, kept])
+        weights = step.coefficients[:, kept] if attention.on_edges else step.coefficients[:, None].repeat(len(kept), 1)
+        messages = weights * sent
         rows, values = self._source_names(shown), list(messages[shown])
-        if others := len(coefficients) - len(shown):
+        if others := len(weights) - len(shown):
             rows.append(f"{others:,} more")
             values.append(np.delete(messages, shown, axis=0).sum(axis=0))
 
         def working(row: int, column: int) -> list[str]:
+            coefficients = weights[:, column]
             total = Sum.of(coefficients, sent[:, column], limit=6)
             picked = total.indices if row >= len(shown) else shown[row : row + 1]
-            lines = [total.written(), *self._coefficient_origins(picked, coefficients)]
+            lines = [total.written()]
+            if attention.on_edges:
+                head = kept[column] * attention.shape[1] // step.shape[1]
+                lines.append(
+                    f"The weights are head {head}'s attention to {', '.join(self._source_names(picked)) or 'nobody'}."
+                )
+            else:
+                lines += self._coefficient_origins(picked, coefficients)
             if row < len(shown):
                 lines.append(f"Its term is {Sum.of(coefficients[picked], sent[picked, column]).written()}.")
             return lines
@@ -293,11 +338,14 @@ class Narrator:
         sentence = "The node adds up its neighbours' rows and its own, each weighted by Â."
         if config.inputs == "features":
             sentence = "This network ignores the graph: Â is the identity, so the node keeps its own row."
-        elif not config.self_loops:
+        elif attention.on_edges:
+            sentence = "The node adds up the rows that come in, each unit weighted by its own head's attention."
+        elif not config.neighbour_rule[1]:
             sentence = (
                 "The node adds up its neighbours' rows, each weighted by Â. Without a self-loop, its own counts for 0."
             )
-        formula, names = r"a_i = \textstyle\sum_j \hat A_{ij}\, s_j", self.columns(step)
+        letter, names = r"\alpha" if attention.on_edges else r"\hat A", self.columns(step)
+        formula = rf"a_i = \textstyle\sum_j {letter}_{{ij}}\, s_j"
         table = np.array([*values, step.value[kept]])
         return Telling(sentence, formula, [*rows, "sum"], [names[at] for at in kept], table, len(rows), working)
 
@@ -305,18 +353,19 @@ class Narrator:
         run, node, config = self.run, self.trace.node, self.run.config
         if config.inputs == "features":
             return
-        looped, degrees = with_self_loops(run.task.edges, config.self_loops)
+        normalisation, self_loops = config.neighbour_rule
+        looped, degrees = with_self_loops(run.task.edges, self_loops)
         for source, name in zip(sources, self._source_names(sources), strict=True):
             other = self.trace.sources[source]
             edge, own, theirs = map(number, (looped[node, other], degrees[node], degrees[other]))
             rule = {"symmetric": f"{edge} ÷ √({own} × {theirs})", "row": f"{edge} ÷ {own}", "none": "the edge's weight"}
-            origin = rule[config.normalisation] if looped[node, other] else "no self-loop"
+            origin = rule[normalisation] if looped[node, other] else "no self-loop"
             yield f"{number(coefficients[source])} for {name} is {origin}."
         if run.recipe.weight_unit != 1:
             yield f"Edge weights are divided by their median, {number(run.recipe.weight_unit)}."
-        if config.normalisation != "none":
+        if normalisation != "none":
             counted = "edge weights" if (run.graph.adjacency.data != 1).any() else "neighbours"
-            loop = " and its self-loop" if config.self_loops else ""
+            loop = " and its self-loop" if self_loops else ""
             name, degree = run.graph.node_ids[node], number(degrees[node])
             yield f"Those are degrees: {name} has {degree}, counting its {counted}{loop}."
 
@@ -330,7 +379,13 @@ class Narrator:
     def _sum(self, step: Step) -> Telling:
         first, second = step.operands
         sentence = "An earlier result is added back, so that signals and gradients can pass the steps between."
-        rows = {self.symbol(first): first.value, f"+ {self.symbol(second)}": second.value, "result": step.value}
+        if first.kind != Kind.ELEMENTWISE:
+            sentence = "Two results for the same node are added, column by column."
+        rows = {
+            short(self.symbol(first)): first.value,
+            f"+ {short(self.symbol(second))}": second.value,
+            "result": step.value,
+        }
         return self._by_cell(step, sentence, r"h_i \leftarrow h_i + h_i'", rows, "{} + {}")
 
     def _elementwise(self, step: Step) -> Telling:
@@ -347,6 +402,8 @@ class Narrator:
 
     def _other(self, step: Step) -> Telling:
         sentence = f"This is what {step.function} gave for the node. A step of its kind has no written sum."
+        if step.kind == Kind.LAYER:
+            sentence = f"This is what {step.function} gave for the node. A library's layer is taken whole."
         return self._by_cell(step, sentence, "", {"result": step.value}, "")
 
     def _log_softmax(self, step: Step) -> Telling:

@@ -9,8 +9,9 @@ import numpy as np
 from gcn_core import Run, train_step
 from gcn_core.inspection import Backward, Trace, backward_pass
 
-from .narration import Line, Telling, printed
+from .narration import printed
 from .sums import number
+from .telling import Line, Telling
 
 
 def closing_lines(run: Run, trace: Trace) -> list[Line]:
@@ -74,7 +75,10 @@ def _backward(run: Run, trace: Trace, backward: Backward) -> Line:
 
 def _update(run: Run, trace: Trace, backward: Backward) -> Line:
     """Of the last weight matrix, the row with the largest gradient."""
-    name, weight = [(name, update) for name, update in backward.parameters.items() if update.before.ndim == 2][-1]
+    matrices = [name for name, update in backward.parameters.items() if update.before.ndim == 2]
+    used = [step.parameter_name for step in trace.steps if step.shape[1] == run.graph.num_classes]
+    name = [*backward.parameters, *matrices, *(name for name in used if name in matrices)][-1]
+    weight = backward.parameters[name].as_matrices()
     at = int(np.abs(weight.gradient).sum(axis=1).argmax())
     values = np.array([weight.before[at], weight.gradient[at], weight.update[at], weight.after[at]])
 

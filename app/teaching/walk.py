@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gcn_core.inspection import Kind
 
-from .narration import Line
+from .telling import Line
 
 
 class Stop(NamedTuple):
@@ -17,16 +17,17 @@ class Stop(NamedTuple):
 
 
 def stops(lines: Sequence[Line]) -> list[Stop]:
-    """A network that lacks a kind of step, as one layer lacks an activation, has fewer."""
+    """A network that lacks a kind of step, as one layer lacks an activation, has fewer. Attention adds one."""
 
     def of(kind: str) -> list[Line]:
         return [line for line in lines if line.kind == kind]
 
-    products, sums = of(Kind.PRODUCT), of(Kind.NEIGHBOURS)
+    products, sums = of(Kind.PRODUCT), of(Kind.NEIGHBOURS) or of(Kind.MAX) or of(Kind.LAYER)
     hidden_dropouts = [line for line in of(Kind.DROPOUT) if products and lines.index(line) > lines.index(products[0])]
     plan = [
         ("The input", "What does the network know of this node?", of(Kind.INPUT)),
         ("Multiply by the weights", "Has any neighbour had a say yet?", products),
+        ("Share out the attention", "Who gets more than a GCN would give?", of(Kind.ATTENTION)),
         ("Add up the neighbours", "Who counts most, and why?", sums),
         ("Add the bias, and bend", "Which units stay silent?", of(Kind.ELEMENTWISE)),
         ("Drop some units", "Why are the others made larger?", hidden_dropouts or of(Kind.DROPOUT)),

@@ -73,7 +73,7 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
             kind, suffix, write = "Parquet", "parquet", exports.to_parquet
         help = "The same with every id exactly as you gave it. In a CSV, one such as @user needs an apostrophe."
         button(f"Predictions ({kind})", f"{name}.{suffix}", partial(written, write, predictions, predicted), help)
-        make = partial(written, exports.to_csv, embeddings, predicted + graph.num_nodes * run.config.hidden)
+        make = partial(written, exports.to_csv, embeddings, predicted + graph.num_nodes * run.task.hidden_width)
         button("Embeddings", f"embeddings-epoch-{epoch}.csv", make, "Both layers and the maps' coordinates, as CSV.")
         button(
             "History",
@@ -81,19 +81,20 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
             lambda: exports.to_csv(run.history),
             "Loss and accuracy by epoch, as CSV.",
         )
-        help = "This epoch's weights as safetensors, which gcn.GCN can load."
+        help = "This epoch's weights as safetensors, which the model's load_state_dict takes."
         button(
             "Weights",
             f"weights-epoch-{epoch}.safetensors",
             lambda: safetensors.numpy.save(run.weights(epoch)),
             help,
         )
-        help = "A plain PyTorch program with this run's settings, its data and this epoch's weights."
-        button("Python script", "gcn-run.zip", lambda: packed(lambda: scripts.standalone(run, epoch)), help)
+        if not run.config.model:
+            help = "A plain PyTorch program with this run's settings, its data and this epoch's weights."
+            button("Python script", "gcn-run.zip", lambda: packed(lambda: scripts.standalone(run, epoch)), help)
         help = "A few lines that repeat this very run with gcn_core."
         button("gcn_core script", "reproduce.py", lambda: scripts.script(setup, run.recipe), help)
+    standalone = "Unzip the Python script and run `python train.py`; it needs only torch, NumPy and SciPy."
     st.caption(
-        "Unzip the Python script and run `python train.py`; it needs only torch, NumPy and SciPy. Run the other with "
-        "`python run.py reproduce.py` in a checkout. For a picture of any chart, point at it and press its "
-        "camera button."
+        f"{'' if run.config.model else standalone} Run the gcn_core script with `python run.py reproduce.py` in a "
+        "checkout. For a picture of any chart, point at it and press its camera button."
     )

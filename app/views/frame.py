@@ -12,10 +12,9 @@ from ..chart import show_address
 from ..server import internals, presence
 from ..session import current
 from ..state import link
-from ..state.visitor import Visitor
 from ..text import plain
 from ..work.pool import POOL
-from . import sidebar
+from . import notices, sidebar
 
 
 def around(show_page: Callable[[], None]) -> None:
@@ -32,24 +31,16 @@ def around(show_page: Callable[[], None]) -> None:
         with st.sidebar:
             sidebar.show(visitor)
         # Both are always there and come first, so that nothing moves to a new place in the tree.
-        address, notices = st.container(key="unseen-tab"), st.container()
+        address, top = st.container(key="unseen-tab"), st.container()
         try:
             show_page()
             link.report_unanswered(visitor)
         except InputError as error:
-            st.error(plain(str(error)))
-        with notices:
-            _notices(visitor)
+            notices.failure([str(error)])
+        with top:
+            notices.show(visitor)
         with address:
             show_address(visitor.key, link.parameters(visitor), visitor.described())
     visitor.offers.withdraw_stale()
     POOL.serve(visitor)
     internals.await_delivery()
-
-
-def _notices(visitor: Visitor) -> None:
-    for name, alert, lines in (("losses", st.warning, visitor.losses), ("problems", st.error, visitor.problems)):
-        if lines:
-            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                alert("  \n".join(map(plain, dict.fromkeys(lines))))
-                st.button("Dismiss", f"dismiss-{name}", "Hide this message.", lines.clear)

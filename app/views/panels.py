@@ -11,7 +11,6 @@ from gcn_core.maps import mapped_nodes
 from ..chart import chart
 from ..figures.maps import Panel, maps_figure
 from ..state.visitor import Visitor
-from ..teaching.narration import column_names
 from ..text import label
 from ..widgets import live
 from ..work.mapping import Picture, final_pictures
@@ -20,14 +19,15 @@ from ..work.pool import POOL
 
 
 def panel(title: str, run: Run, layer: str, picture: Picture | None) -> Panel:
-    name = f"<b>{label(title)}</b>"
-    if layer == "hidden" and run.config.layers == 1:
-        return Panel(name, message="A one-layer network has no hidden layer.")
+    name = f"<b>{label(title, 40)}</b>"
+    if layer == "hidden" and not run.task.hidden_width:
+        return Panel(name, message="This network has no hidden layer.")
     if picture is None:
         return Panel(name, message="Waiting for a turn on the server…" if POOL.crowded else "Making the map…")
     frame, shown = picture.frame, len(picture.frame.positions)
-    depth = {"input": 0, "hidden": 1, "logits": run.config.layers}[layer]
-    across, up, *_ = [*column_names(run, depth)[:2], "rank"]
+    columns = {"input": run.task.feature_names, "logits": run.graph.class_names}.get(layer, ("unit 0", "unit 1"))
+    is_narrow = layer == "hidden" and run.task.hidden_width == 1
+    across, up, *_ = [*columns[: 1 if is_narrow else 2], "rank"]
     axes = label(across), label(up)
     when = f" · epoch {frame.epoch}" if layer != "input" else ""
     sample = f" · a sample of {shown:,} nodes" if shown < run.graph.num_nodes else ""

@@ -11,16 +11,19 @@ from gcn_core.data import BUILT_IN, counted
 from gcn_core.experiments import SETTINGS, SYNTHETIC
 from gcn_core.runs import Recipe
 
+from ..state import own_model
 from ..state.visitor import Visitor
-from ..text import recipe_in_words, shortened
-from ..widgets import bound, setting
+from ..text import recipe_in_words, short, shortened
+from ..widgets import CHOICE_NAMES, bound, setting
 
 RATES = (0.0001, 0.0003, 0.001, 0.003, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.3, 1.0)
 
 
 def show(visitor: Visitor) -> None:
     _graph(visitor)
-    setting("hidden")
+    _model(visitor)
+    for name in ("aggregate", "heads", "hidden"):
+        setting(name)
     setting("dropout", slider=True, step=0.05)
     setting("lr", options=RATES)
     setting("epochs", step=50)
@@ -61,6 +64,22 @@ def _graph(visitor: Visitor) -> None:
     )
 
 
+def _model(visitor: Visitor) -> None:
+    config, found = visitor.setup.config, own_model.reading()
+    own = {f"own {model.version}": model for model in (config.model, found and found.latest) if model}
+    names = {key: CHOICE_NAMES[key] for key in SETTINGS["conv"].choices if key != "own"}
+    names |= {key: f"Yours: {short(model.title, 22)}" for key, model in own.items()}
+
+    def choose(key: str) -> None:
+        if key in own:
+            visitor.adopt(replace(visitor.setup, config=visitor.setup.config.with_model(own[key])))
+        else:
+            visitor.change({"conv": key})
+
+    value, help = f"own {config.model.version}" if config.model else config.conv, SETTINGS["conv"].help
+    bound(st.selectbox, "Model", "conv", value, choose, options=list(names), format_func=names.get, help=help)
+
+
 def _more(visitor: Visitor) -> None:
     bound(
         st.selectbox,
@@ -78,6 +97,6 @@ def _more(visitor: Visitor) -> None:
         setting("edge_weights")
     for name in ("seed", "normalisation", "bias", "self_loops", "layers", "residual", "activation", "inputs"):
         setting(name)
-    for name in ("input_dropout", "init", "decay_on"):
+    for name in ("input_dropout", "attention_dropout", "init", "decay_on"):
         setting(name)
     setting("patience", step=10)

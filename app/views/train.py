@@ -63,7 +63,7 @@ def show() -> None:
     options = _map_options(visitor, height)
     curves_slot = st.container()
 
-    has_left = options.left == "input" or experiment.setup.config.layers > 1
+    has_left = options.left != "hidden" or playback.run.task.hidden_width
     jobs = experiment.watch([options.left, "logits"] if has_left else ["logits"], options.method, options.perplexity)
 
     if not moving and experiment.graph.num_nodes <= SMALL:  # its maps take a few hundredths of a second
@@ -97,7 +97,7 @@ def show() -> None:
             _scores(playback)
     began_in = "moving" if moving else phase()
     with maps_slot:
-        description = f"Maps of the {LAYERS[options.left].lower()} and the output layer"
+        description = f"Two maps: {experiment.layers()[options.left]}, and the output layer"
         react = partial(_react, visitor, options)
         chart("maps", _maps_figure(visitor, jobs, options), description, react, updated=bool(began_in))
     with curves_slot:
@@ -133,13 +133,13 @@ def _scores(playback: Playback) -> None:
 
 
 def _map_options(visitor: Visitor, height: int) -> MapOptions:
-    config = visitor.experiment.setup.config
+    width, layers = visitor.experiment.playback.run.task.hidden_width, visitor.experiment.layers()
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown("Colour by", width="content")
-        offered = {key: title for key, title in COLOURINGS.items() if key != "unit" or config.layers > 1}
+        offered = {key: title for key, title in COLOURINGS.items() if key != "unit" or width}
         colouring, unit = segments("Colour by", "colour", offered, label_visibility="collapsed"), 0
         if colouring == "unit":
-            limits = {"min_value": 0, "max_value": config.hidden - 1}
+            limits = {"min_value": 0, "max_value": width - 1}
             unit = choice(st.number_input, "Unit", "unit", 0, **limits, label_visibility="collapsed", width=125)
         with st.popover("Map options", help="The method, the perplexity, and what the left map shows."):
             mark = choice(
@@ -150,7 +150,20 @@ def _map_options(visitor: Visitor, height: int) -> MapOptions:
                 help="Ring the nodes whose labels are used.",
             )
             help = "Map the raw input features for a before-and-after."
-            left = segments("Left map", "left", ("hidden", "input"), format_func=LAYERS.get, help=help)
+            if len(layers) > 2:
+                help = "Any step of your model. The hidden layer is taken to be its last activation."
+                left = choice(
+                    st.selectbox,
+                    "Left map",
+                    "left",
+                    "hidden",
+                    options=list(layers),
+                    format_func=layers.get,
+                    help=help,
+                    width=420,
+                )
+            else:
+                left = segments("Left map", "left", layers, help=help)
             help = "t-SNE keeps neighbours together. PCA is instant, and keeps the largest directions."
             method = segments("Method", "method", ("t-SNE", "PCA"), help=help)
             help = "About how many neighbours t-SNE tries to keep beside each node."
@@ -178,7 +191,10 @@ def _maps_figure(visitor: Visitor, jobs: dict[str, MapJob], options: MapOptions)
     return maps_figure(
         graph,
         rows,
-        [panel(LAYERS[layer], run, layer, pictures.get(layer)) for layer in (options.left, "logits")],
+        [
+            panel((LAYERS | visitor.experiment.layers())[layer], run, layer, pictures.get(layer))
+            for layer in (options.left, "logits")
+        ],
         colouring=options.colouring,
         unit=options.unit,
         mark_training=options.mark_training,

@@ -8,9 +8,10 @@ from gcn_core.experiments import SETTINGS
 
 from ..state.visitor import Visitor
 from ..text import plain
-from ..widgets import bound, guarded, is_second_click
+from ..widgets import bound, guarded, is_second_click, value_in_words
 from ..work.playback import SPEEDS, Playback
 from ..work.pool import POOL
+from .notices import failure
 
 FURTHER = 100  # epochs that "Train more" adds
 
@@ -140,11 +141,12 @@ def notices(visitor: Visitor) -> None:
     if POOL.crowded and any(job.busy for job in visitor.jobs()):
         st.caption(f"The server is busy, so you are waiting your turn: {POOL.active} visitors share it just now.")
     experiment = visitor.experiment
-    for error in {job.error for job in experiment.jobs()} - {""}:
-        st.error(plain(error))
+    if errors := {job.error for job in experiment.jobs()} - {""}:
+        failure(errors)
     if visitor.mismatch:
-        shown = experiment.setup.config.values()
-        differences = ", ".join(f"{SETTINGS[name].label.lower()} {shown[name]}" for name in visitor.mismatch)
+        shown = experiment.setup.values()
+        words = (f"{SETTINGS[name].label.lower()} {value_in_words(shown[name])}" for name in visitor.mismatch)
+        differences = plain(", ".join(words))
         st.warning(f"The settings no longer match the run on screen, which has {differences}. Train starts a new run.")
     elif note := experiment.playback.run.note:
         (st.error if experiment.playback.run.diverged else st.info)(note)

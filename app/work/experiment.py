@@ -8,7 +8,7 @@ from itertools import count
 from gcn_core import Trainer
 from gcn_core.experiments import Setup
 
-from .mapping import MapJob
+from .mapping import LAYERS, STEP, MapJob
 from .playback import Playback
 from .pool import Job
 
@@ -21,6 +21,7 @@ class Experiment:
         self._setup, self.playback = setup, Playback(trainer)
         self.graph = self.playback.run.graph
         self._maps: dict[tuple[str, str, int], MapJob] = {}
+        self._steps: dict[str, str] | None = None
         self._watched: list[MapJob] = []
 
     @property
@@ -31,9 +32,21 @@ class Experiment:
     def untouched(self) -> bool:
         return self.playback.run.epochs == 0 and not self.playback.busy and not self.playback.run.stop
 
+    def layers(self) -> dict[str, str]:
+        """What the left map can show, with its title. In a user's own model, that is any step."""
+        if self._steps is None:
+            run, self._steps = self.playback.run, {}
+            for index, step in enumerate(run.trace(self.graph.node_ids[0], 0).steps if run.config.model else []):
+                if not step.on_edges:
+                    self._steps[f"{STEP}{index}"] = (
+                        f"{index + 1}. {step.module}{': ' if step.module else ''}{step.code}"
+                    )
+        return {layer: LAYERS[layer] for layer in ("hidden", "input")} | self._steps
+
     def watch(self, layers: list[str], method: str = "t-SNE", perplexity: int = 30) -> dict[str, MapJob]:
         """The maps of these layers. No other map is worked on until it is asked for again."""
         self._maps = {key: job for key, job in self._maps.items() if key[2] == perplexity}
+        self._maps = {key: job for key, job in self._maps.items() if key[0] in (*layers, *LAYERS)}
         for layer in layers:
             if (layer, method, perplexity) not in self._maps:
                 self._maps[layer, method, perplexity] = MapJob(self.playback, layer, method, perplexity)

@@ -10,6 +10,7 @@ from time import monotonic, sleep
 import numpy as np
 
 from gcn_core import Run
+from gcn_core.inspection import step_values
 from gcn_core.maps import Frame, MapSeries, mapped_nodes
 from gcn_core.runs import Activations
 
@@ -17,6 +18,7 @@ from .playback import Moment, Playback
 from .pool import ANSWER, BACKGROUND, POOL, Job
 
 LAYERS = {"hidden": "Hidden layer", "logits": "Output layer", "input": "Input features"}
+STEP = "step-"  # and then its place among a trace's steps: a layer of a user's own model
 FRAME_SECONDS = 0.04  # about what a live frame takes to make
 FIRST_FRAME_PAUSE = 0.15  # leaves the processor to the page while it shows an answer
 
@@ -116,7 +118,10 @@ class MapJob(Job):
         return next(self._settling.frames)
 
     def _values(self, moment: Moment) -> np.ndarray:
-        values = moment.run.task.features if self._layer == "input" else getattr(moment.activations, self._layer)
+        if self._layer.startswith(STEP):
+            values = step_values(moment.run, int(self._layer.removeprefix(STEP)), moment.epoch)
+        else:
+            values = moment.run.task.features if self._layer == "input" else getattr(moment.activations, self._layer)
         return values[mapped_nodes(moment.run.graph.num_nodes)]
 
 

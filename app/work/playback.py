@@ -16,8 +16,8 @@ SPEEDS = {"Slow": 20.0, "Class": 5.0, "Max": 0.0}  # seconds for a whole run
 
 
 def is_large(graph: Graph, config: Config | None = None) -> bool:
-    """Whether one epoch, or one look at the whole graph, can take a good part of a second."""
-    return graph.num_edges + graph.num_nodes > 2e6 or (config is not None and epoch_cost(graph, config) > 4e8)
+    """Whether one epoch, or one look at the whole graph, can take a good part of a second. A user's model may."""
+    return graph.num_edges + graph.num_nodes > 2e6 or bool(config and (config.model or epoch_cost(graph, config) > 4e8))
 
 
 @dataclass(eq=False)

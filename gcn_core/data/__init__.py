@@ -5,7 +5,7 @@
 """
 
 from . import limits
-from .apart import worker
+from .apart import end_with, worker
 from .builtin import ASSETS, BUILT_IN
 from .files import File
 from .loading import load, survey
@@ -32,6 +32,7 @@ __all__ = [
     "Survey",
     "counted",
     "drawable_nodes",
+    "end_with",
     "limits",
     "load",
     "reading",

@@ -97,8 +97,7 @@ class Setup:
         values = (self.values() | {"conv": self.config.conv}).items()
         return {name: str(value).lower() for name, value in values if value != SETTINGS[name].default}
 
-    @classmethod
-    def from_link(cls, texts: Mapping[str, str]) -> tuple[Setup, list[str]]:
+    def with_link(self, texts: Mapping[str, str]) -> tuple[Setup, list[str]]:
         """The set-up, and a sentence for each value that had to give way to its default."""
         values, problems = {}, []
         for name in SETTINGS.keys() & texts.keys():
@@ -112,7 +111,7 @@ class Setup:
             except InputError as error:  # values that are fine alone but not together
                 problems.append(str(error))
                 values = {name: value for name, value in values.items() if name not in kind.declared()}
-        return cls().changed(values), sorted(problems)
+        return self.changed(values), sorted(problems)
 
     @property
     def is_synthetic(self) -> bool:

@@ -7,6 +7,7 @@ the logit's gradient with respect to it. Attention, and the factor by which ELU 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -49,7 +50,8 @@ def explain(
         if name is not None and name not in graph.class_names:
             raise InputError(f"{graph.name} has no class {name!r:.60}. It has {', '.join(graph.class_names[:20])}.")
     field, model = run.task.field(node), run.learner(epoch).model.eval()
-    own, x = run.config.model, field.x
+    own = run.config.model
+    x: Any = field.x
     if not isinstance(x, Tensor):
         model.double()  # so that thousands of terms still add up
         if run.config.conv == "sage" and run.config.aggregate == "max":  # only autograd knows whose value won

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from torch import Tensor
@@ -38,6 +38,12 @@ class ParameterUpdate:
     size: np.ndarray  # and the root of that of its square
     after: np.ndarray
 
+    def as_matrices(self) -> ParameterUpdate:
+        """With rows and columns, whatever its shape."""
+        shape = (-1, self.before.shape[-1] if self.before.ndim else 1)
+        arrays = {name: values.reshape(shape) for name, values in vars(self).items() if name != "decay"}
+        return replace(self, **arrays)
+
     @property
     def update(self) -> np.ndarray:
         return self.after - self.before
@@ -69,7 +75,9 @@ def backward_pass(run: Replay, epoch: int | None = None) -> Backward:
     for name, parameter in learner.model.named_parameters():
         after, mean, square = (row.reshape(parameter.shape) for row in learner.optimiser.slots[name])
         gradient = np.zeros_like(after) if parameter.grad is None else parameter.grad.numpy()
-        mean, square = (moment / (1 - beta**learner.epoch) for moment, beta in zip((mean, square), BETAS, strict=True))
+        mean, square = (
+            np.asarray(moment / (1 - beta**learner.epoch)) for moment, beta in zip((mean, square), BETAS, strict=True)
+        )
         updates[name] = ParameterUpdate(before[name], gradient, learner.decays[name], mean, np.sqrt(square), after)
     return Backward(loss, at_logits[0], updates)
 

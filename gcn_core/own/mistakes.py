@@ -72,7 +72,7 @@ def _shapes(code: str, frame: FrameType) -> Iterator[str]:
         is_layer = first != "self" and hasattr(value, "named_parameters")
         for name, tensor in list(value.named_parameters(first))[:4] if is_layer else [(first, value)]:
             if isinstance(shape := getattr(tensor, "shape", None), tuple):
-                yield f"# {name} is {' × '.join(map(str, shape)) or 'one number'}"
+                yield f"  {name} is {' × '.join(map(str, shape)) or 'one number'}"
 
 
 @contextmanager

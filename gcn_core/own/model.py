@@ -46,7 +46,7 @@ class OwnModel:
         if not _is_model(model):
             raise ModelError(f"model must be a class of torch.nn.Module, not an instance, and take {CALLED_AS}.")
         scope = getattr(model.__init__, "__globals__", {})
-        named = [scope.get(name) for name in model.__init__.__code__.co_names]
+        named: list[Any] = [scope.get(name) for name in model.__init__.__code__.co_names]
         methods = {
             each: list(filter(inspect.isfunction, vars(each).values())) for each in [*named, model] if _is_layer(each)
         }

@@ -19,7 +19,7 @@ from ..own.checks import instance
 MODEL_SETTINGS = ("layers", "bias", "init", "activation", "input_dropout", "residual")
 
 
-def layer_makers(config: Config) -> dict[str, partial[nn.Module]]:
+def layer_makers(config: Config) -> dict[str, partial[Any]]:
     """`GCN`'s arguments for another kind of layer. A new kind needs its file, a line here, and a choice in `Config`."""
     if config.conv == "sage":
         return {"conv": partial(GraphSAGE, aggregate=config.aggregate)}
@@ -35,7 +35,7 @@ def build_model(config: Config, nfeat: int, nclass: int, *, drawn: bool = True) 
     if config.model:
         with SeededRandom(config.seed, 0):
             return instance(config.model, nfeat, config.hidden, nclass, config.dropout)
-    options = {name: getattr(config, name) for name in MODEL_SETTINGS} | layer_makers(config)
+    options: dict[str, Any] = {name: getattr(config, name) for name in MODEL_SETTINGS} | layer_makers(config)
     with seeded(config.seed), _SeededUniform(np.random.default_rng(config.seed) if drawn else None):
         return GCN(nfeat, config.hidden, nclass, config.dropout, **options)
 

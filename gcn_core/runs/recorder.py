@@ -142,7 +142,8 @@ class Recorder(SeededDropout):
             self._latest[id(output)] = self._latest[id(args[-1])]
         elif name == "to_dense" and args[0] is self._adj:
             self._names[id(output)] = "adj"
-        elif not operands:  # a weight that is transposed or masked keeps its name
+        elif not operands or name.endswith("_like") or name.startswith("new_"):
+            # It holds nothing of any node's. A weight that is transposed or masked keeps its name.
             self._names[id(output)] = next((self._names[id(v)] for v in args if isinstance(v, nn.Parameter)), "")
         elif on_edges := on_edges or (operands[0].edges if direct and _is_by_value(name, function) else None):
             self._keep(

@@ -152,3 +152,15 @@ def test_a_sweep_that_is_ended_leaves_no_process_behind(ending):
             return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
 
     wait_until(lambda: not any(map(is_alive, children)), 30)
+
+
+def test_train_and_sweep_take_a_model_of_ones_own(capsys, tmp_path):
+    file = ROOT / "assets" / "examples" / "my_gin.py"
+    run = gcn.train(gcn.load("karate"), gcn.Config(epochs=9), model=gcn.load_model(file))
+    report = answer(capsys, "train", "karate", "--model", f"{file}:GIN", "--epochs", 9, "--save", tmp_path / "a.gcnrun")
+    assert (report["test_accuracy"], report["config"]["conv"]) == (run.test_accuracy, "own")
+    report = answer(capsys, "sweep", tmp_path / "a.gcnrun", "--model", file, "--vary", "hidden=16", "--seeds", 1)
+    assert report["runs"][0]["val_loss"] == run.scores.val_loss[-1]
+    with pytest.raises(SystemExit, match="2"):
+        main(["train", str(tmp_path / "a.gcnrun")])
+    assert "--model FILE" in capsys.readouterr().err

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gcn_core as gcn
@@ -13,12 +13,19 @@ from app.teaching.blackboard import blackboard
 from app.teaching.narration import Narrator
 from app.teaching.update import closing_lines
 from app.teaching.walk import stops
-from tests.reference import close, configs, graphs
+from tests.reference import CONVS, close, configs, graphs
+
+
+def elu(z):
+    return z if z > 0 else np.expm1(z)
 
 
 def evaluate(text):
-    text = re.sub(r" from [\d,]+ more terms", "", text).translate(str.maketrans("−×÷", "-*/"))
-    return eval(text, {"exp": np.exp, "ln": np.log, "tanh": np.tanh, "asinh": np.arcsinh, "nothing": 0})
+    text = re.sub(r" from [\d,]+ more terms", "", text.replace("√", "sqrt")).translate(str.maketrans("−×÷", "-*/"))
+    return eval(
+        text,
+        {"exp": np.exp, "ln": np.log, "tanh": np.tanh, "asinh": np.arcsinh, "elu": elu, "sqrt": np.sqrt, "nothing": 0},
+    )
 
 
 def lines_of(run, node, training=False):
@@ -26,7 +33,12 @@ def lines_of(run, node, training=False):
     return Narrator(run, trace).lines() + closing_lines(run, trace)
 
 
-@given(graphs(), configs(normalisation=st.sampled_from(["symmetric", "row"]), balance=st.booleans()), st.booleans())
+@settings(max_examples=80)
+@given(
+    graphs(),
+    configs(normalisation=st.sampled_from(["symmetric", "row"]), balance=st.booleans(), **CONVS),
+    st.booleans(),
+)
 def test_every_written_sum_is_true_and_gives_its_cell(graph, config, training):
     run = gcn.train(graph, config)
     for node in (graph.split.train[0], graph.split.test[0]):

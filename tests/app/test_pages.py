@@ -10,9 +10,11 @@ from streamlit.testing.v1 import AppTest
 
 import gcn_core as gcn
 from app.state.visitor import Visitor
+from gcn_core.data import ASSETS
 from gcn_core.experiments import Setup, Sweep
 from gcn_core.inspection.what_if import Isolate, what_if
 from gcn_core.trainer import Trainer
+from tests import models
 from tests.app.waiting import finish
 
 
@@ -21,6 +23,8 @@ def own(nodes, classes, edges, **arrays):
 
 
 NAMES = ["<img src=x>" + "long " * 60, "**$\\frac{1}{2}$**", "=1+1", "图神经网络"]
+OWN_MODELS = {name: gcn.load_model(ASSETS / "examples" / f"{name}.py") for name in ("my_gcn", "my_gin")}
+OWN_MODELS |= {model.__name__: model for model in (models.OfPyG, models.Unusual, models.OneLayer)}
 SETUPS = {
     "toy": Setup("toy"),
     "two nodes": own(2, 2, [(0, 1)]),
@@ -37,6 +41,11 @@ SETUPS = {
     "deep tanh": Setup("toy").changed({"layers": 16, "residual": True, "activation": "tanh", "preset": "paper"}),
     "mlp": Setup("toy").changed({"inputs": "features", "activation": "none", "hidden": 2}),
     "graph alone": Setup("toy").changed({"inputs": "graph", "self_loops": False, "normalisation": "row"}),
+    "sage": Setup("karate").changed({"conv": "sage"}),
+    "sage by max, no edges": own(9, 3, []).changed({"conv": "sage", "aggregate": "max"}),
+    "gat": Setup("toy").changed({"preset": "gat", "layers": 3}),
+    "gat, no edges": own(9, 3, []).changed({"conv": "gat", "self_loops": False, "hidden": 2}),
+    **{name: Setup("karate", gcn.Config().with_model(model)) for name, model in OWN_MODELS.items()},
     "diverged": Setup("karate").changed({"layers": 16, "normalisation": "none", "activation": "none", "lr": 100.0}),
 }
 VIEWS = [
@@ -46,6 +55,7 @@ VIEWS = [
         ("inspect", {"inspect view": tab, "training": True})
         for tab in ("steps", "walk", "why", "what-if", "learning", "matrices")
     ],
+    ("train", {"left": "step-0"}),
     ("compare", {}),
     ("data", {}),
 ]

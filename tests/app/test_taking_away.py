@@ -79,6 +79,17 @@ def test_a_version_2_file_opens_replays_and_trains_further():
     close(trainer.run.scores, gcn.train(run.graph, trainer.config).scores)
 
 
+@pytest.mark.parametrize("name", ["version-3", "version-3-own-model"])
+def test_a_version_3_file_opens_and_replays(name):
+    path = VERSION_1.with_name(f"{name}.gcnrun")
+    run, stored = (
+        gcn.load_run(path, model=gcn.load_model(VERSION_1.with_name("own_model.py"))),
+        np.load(path)["history"],
+    )
+    assert (run.config.conv, run.config.attention_dropout) == (("own", False) if "own" in name else ("gat", True))
+    close(run.learner(15).update().loss, stored[15, 0])
+
+
 def test_a_version_1_run_trains_further():
     trainer = gcn.Trainer.resume(gcn.load_run(VERSION_1))
     trainer.extend(40)
@@ -97,7 +108,7 @@ def altered(**changes):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (lambda: altered(header={"version": 3}), "version 3.*Upgrade"),
+        (lambda: altered(header={"version": 4}), "version 4.*Upgrade"),
         (lambda: VERSION_1.read_bytes()[:-100], "damaged"),
         (lambda: b"", "damaged"),
         (lambda: altered(history=np.zeros((3, 4))), "different epochs"),
@@ -176,6 +187,8 @@ def test_exported_weights_load_into_the_torch_module(cora_run):
     [
         {"epochs": 60},
         {"graph": "karate", "preset": "paper", "layers": 3, "residual": True, "activation": "tanh", "inputs": "graph"},
+        {"graph": "karate", "conv": "sage", "aggregate": "max"},
+        {"graph": "karate", "preset": "gat", "epochs": 60, "patience": 0},
         {"graph": "synthetic", "inputs": "features", "self_loops": False, "balance": True, "patience": 5},
     ],
 )

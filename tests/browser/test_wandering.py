@@ -129,7 +129,7 @@ def test_no_sequence_ends_in_a_traceback_a_stuck_page_or_anothers_result(visit, 
     tab.press("Train")
     tab.button("Train more").or_(tab.button("Train again")).wait_for()
     tab.settle()
-    setup, problems = Setup.from_link(dict(parse_qsl(urlsplit(tab.page.url).query)))
+    setup, problems = Setup().with_link(dict(parse_qsl(urlsplit(tab.page.url).query)))
     run = gcn.train(setup.graph(), setup.config)
     assert not problems and (setup.source, setup.config.epochs) == ("karate", 7)
     tab.wait_for_maps(run.epochs)

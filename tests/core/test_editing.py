@@ -110,7 +110,7 @@ def test_an_edited_model_with_a_new_layer_trains_replays_and_is_saved(monkeypatc
     x, adj = (torch.tensor(matrix.toarray()) for matrix in (run.task.features, run.task.adjacency))
     close(run.activations().probabilities, run.model()(x, adj).detach().exp())
     assert [step.function for step in run.trace("3").steps][3:6] == ["linear", "batch_norm", "elu"]
-    with pytest.raises(gcn.InputError, match="elu is curved"):
+    with pytest.raises(gcn.InputError, match="do not add up"):
         run.explain("3")
 
 

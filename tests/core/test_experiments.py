@@ -72,7 +72,7 @@ def test_label_propagation_matches_the_harmonic_solution():
 )
 def test_a_link_brings_back_its_setup(config, changes):
     setup = Setup(config=config).changed(changes)
-    assert Setup.from_link(setup.link()) == (setup, [])
+    assert Setup().with_link(setup.link()) == (setup, [])
 
 
 @given(
@@ -82,7 +82,7 @@ def test_a_link_brings_back_its_setup(config, changes):
     )
 )
 def test_any_link_gives_a_valid_setup_and_reports_the_values_it_replaced(link):
-    setup, problems = Setup.from_link(link)
+    setup, problems = Setup().with_link(link)
     assert Setup().changed(setup.values()).values() == setup.values()
     for name, text in link.items():
         if text in ("nan", "1e999"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from difflib import unified_diff
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,10 @@ def show(visitor: Visitor) -> None:
         st.button("Go to Train", on_click=open_page, args=("train",), type="primary", help="Open the Train page.")
         return
     settings = {kept.number: kept.setup.values() for kept in visitor.shelf.runs}
-    differing = [name for name in SETTINGS if len({str(values.get(name)) for values in settings.values()}) > 1]
+    known = {name: {str(values[name]) for values in settings.values() if name in values} for name in SETTINGS}
+    differing = sorted(
+        (name for name in SETTINGS if len(known[name]) > 1), key=lambda name: name not in ("graph", "conv")
+    )
     before = dict(zip(list(settings)[1:], settings.values(), strict=False))
     names = {
         number: _name(number, values, before.get(number, values), differing) for number, values in settings.items()
@@ -69,6 +73,7 @@ def show(visitor: Visitor) -> None:
         for kept in dict.fromkeys((first, second)):
             help = "Put this run on the Train and Inspect pages."
             st.button(f"Inspect run {kept.number}", on_click=guarded(_open), args=(visitor, kept), help=help)
+    _change_of_code(first, second)
     if first.run.graph.digest != second.run.graph.digest:
         st.info("These two runs are on different graphs, so their nodes cannot be compared. Choose two on one graph.")
         return
@@ -121,6 +126,13 @@ def _table(visitor: Visitor, differing: list[str]) -> None:
         st.caption(text)
 
     live(note, lambda: baseline.busy, 0.3)
+
+
+def _change_of_code(first: KeptRun, second: KeptRun) -> None:
+    if (old := first.run.config.model) and (new := second.run.config.model) and old != new:
+        changes = list(unified_diff(old.source.splitlines(), new.source.splitlines(), n=1, lineterm=""))[2:]
+        st.caption(f"What changed in the code from run {first.number} to run {second.number}:")
+        st.code("\n".join(line if not line.startswith("@@") else "…" for line in changes[1:]), "diff")
 
 
 def _open(visitor: Visitor, kept: KeptRun, row: int | None = None) -> None:

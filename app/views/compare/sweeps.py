@@ -17,6 +17,7 @@ from ...widgets import choice, guarded, is_second_click, live, value_in_words
 from ...work.jobs import SweepJob
 from ...work.pool import POOL
 from .. import downloads
+from ..notices import failure
 
 SUGGESTED = {
     "hidden": "2, 4, 8, 16, 32, 64",
@@ -24,6 +25,7 @@ SUGGESTED = {
     "lr": "0.001, 0.003, 0.01, 0.03, 0.1",
     "epochs": "10, 25, 50, 100, 200",
     "weight_decay": "0, 0.0001, 0.0005, 0.002, 0.01",
+    "heads": "1, 2, 4, 8",
     "layers": "1, 2, 3, 4",
     "patience": "0, 5, 10, 20",
     "labels_per_class": "1, 2, 5, 10, 20",
@@ -71,6 +73,7 @@ def _form(visitor: Visitor) -> None:
         if name in usable - {"graph", "split"}
         and (name in SUGGESTED or declared.choices or isinstance(declared.default, bool))
     }
+    defaults["conv"] = "gcn, sage, gat, own" if visitor.setup.config.model else "gcn, sage, gat"
     typed: dict[str, str] = {}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         for label, default, options in (
@@ -120,7 +123,7 @@ def _cancel(job: SweepJob) -> None:
 def progress(job: SweepJob) -> None:
     sweep = job.sweep
     if job.error:
-        st.error(plain(job.error))
+        failure([job.error])
     elif not sweep.done:
         waiting = "; the server is busy, so this is taking turns with others" if POOL.crowded else ""
         st.progress(sweep.completed / len(sweep.trials), f"{sweep.completed} of {len(sweep.trials)} runs{waiting}")

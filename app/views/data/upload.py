@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
 from pathlib import PurePosixPath
@@ -10,21 +11,25 @@ from zipfile import BadZipFile, ZipFile
 
 import streamlit as st
 
-from gcn_core import Graph, InputError, SplitRule, load_run
+from gcn_core import Graph, InputError, ModelError, Run, SplitRule, load_run
 from gcn_core.data import ASSETS, File, Survey, counted, limits
-from gcn_core.experiments import Setup
+from gcn_core.own import OwnModel
 
+from ...chart import chart
+from ...figures.curves import curves_figure
 from ...scripts import load_expression
 from ...server import presence
+from ...state import own_model
 from ...state.registry import REGISTRY
 from ...state.upload import Upload
 from ...state.visitor import Visitor
-from ...text import plain, short
+from ...text import percent, plain, short
 from ...widgets import guarded, open_page
 from ...work import apart
 from .. import downloads
 from . import choices, previews
 
+MAX_SOURCE = 100_000  # characters shown
 FORMATS = (
     "Tables, matrices and adjacency lists (CSV, TSV, text, xlsx, Parquet), JSON, GraphML, GEXF, GML, npz, mat, mtx, "
     "LINQS or Planetoid, loose or in a zip or tgz. Or a saved run file."
@@ -161,12 +166,36 @@ def _run_file(visitor: Visitor, upload: Upload) -> None:
         raise InputError("A run file holds its own graph. Upload it alone.")
     if wanted:
         with st.spinner("Opening the run…"), REGISTRY.reserving(visitor, _unpacked(upload.files[0]), "This run file"):
-            run = load_run(upload.files[0])
-        source = visitor.recognise(run.graph, run.graph.name)
-        setup = Setup(source, run.config, origin=load_expression(upload.files[0].name))
-        visitor.start(setup, replace(run, task=replace(run.task, graph=setup.graph())))
-        visitor.upload = None
-        open_page("train")
+            run = _with_its_model(upload.files[0])
+        if not run.config.model or run.config.model.build:
+            visitor.open(run, load_expression(upload.files[0].name))
+            visitor.upload = None
+            open_page("train")
+        upload.told = run
+    if upload.told and (own := upload.told.config.model):
+        _history_alone(upload.told, own)
+
+
+def _with_its_model(file: File) -> Run:
+    """If it was made with a user's model, and some version of the one that the app was started with is that."""
+    run, found = load_run(file), own_model.reading()
+    if told := run.config.model:
+        for version in sorted(reversed(found.versions) if found else [], key=lambda version: version != told):
+            with suppress(ModelError):
+                return load_run(file, model=version)
+    return run
+
+
+def _history_alone(run: Run, own: OwnModel) -> None:
+    st.info(
+        f"This run was made with the model **{plain(own.name)}**, and a run file runs no code. To open it in full, "
+        "read the source below, save it if you trust it, and start the app with `--model` and that file."
+    )
+    st.markdown(
+        f"{plain(short(run.graph.name, 60))}, {run.epochs:,} epochs: test accuracy **{percent(run.test_accuracy)}**"
+    )
+    chart("told", curves_figure(run, run.epochs, max(run.epochs, 1)), "The stored loss and accuracy by epoch")
+    st.code(own.source[:MAX_SOURCE], "python", line_numbers=True)
 
 
 def _unpacked(file: File) -> int:

@@ -11,11 +11,8 @@ import numpy as np
 import streamlit as st
 
 from gcn_core import Graph, InputError
-from gcn_core.inspection import neighbourhood, suggest
-from gcn_core.runs import Activations, Task
+from gcn_core.inspection import suggest
 
-from ...chart import chart
-from ...figures.networks import neighbourhood_figure
 from ...session import current
 from ...state.visitor import Visitor
 from ...teaching import blackboard
@@ -25,7 +22,7 @@ from ...text import short
 from ...widgets import bound, choice, guarded, live, views, wait_briefly
 from ...work.playback import Moment
 from .. import transport
-from . import learning, matrices, step_by_step, walk, what_if, why
+from . import learning, matrices, step_by_step, surroundings, walk, what_if, why
 
 HEIGHT = 290
 VIEWS = {
@@ -95,15 +92,17 @@ def show() -> None:
             learning.show(visitor, moment, node_id)
         elif chosen == "matrices":
             matrices.show(moment, trace.training)
+    shows_training = trace.training and chosen in ("steps", "walk", "matrices")
     with verdict:  # of the pass that the chosen view shows
         if chosen == "what-if" and visitor.edits:
             _verdict(run.graph, trace.node, "with your edits", activations.probabilities[trace.node])
-        elif trace.training and chosen in ("steps", "walk", "matrices"):
+        elif shows_training:
             _verdict(run.graph, trace.node, f"in training pass {moment.epoch}", trace.probabilities)
         else:
             _verdict(run.graph, trace.node, f"predicted at epoch {moment.epoch}", activations.probabilities[trace.node])
     with left:
-        _neighbourhood(visitor, task, activations, trace.node, hops, contributions)
+        shown = surroundings.Pass(moment, task, activations, trace, shows_training)
+        surroundings.show(visitor, shown, hops, contributions, HEIGHT)
 
 
 def _finder(visitor: Visitor, moment: Moment, node_id: str, moving: bool) -> None:
@@ -161,23 +160,3 @@ def _verdict(graph: Graph, row: int, when: str, probabilities: np.ndarray) -> No
         f"{(part + ' node').strip().capitalize()} <b>{node}</b> (row {row}) · true: <b>{true}</b> · "
         f"{when}: <b>{guess} {probabilities[prediction]:.0%}{mark}</b></p>"
     )
-
-
-def _neighbourhood(
-    visitor: Visitor, task: Task, activations: Activations, node: int, hops: int, contributions: np.ndarray | None
-) -> None:
-    graph = task.graph
-    around = neighbourhood(task, node, hops, None if contributions is None else np.abs(contributions))
-
-    def walk(event: dict[str, Any]) -> None:
-        if event.get("value") in range(graph.num_nodes):
-            visitor.node = graph.node_ids[event["value"]]
-
-    figure = neighbourhood_figure(graph, around, activations, contributions, HEIGHT)
-    chart("neighbourhood", figure, "The node's neighbourhood, with the weights of Â on its edges", walk)
-    rings = zip(around.omitted, ("one hop", "two hops"), strict=False)
-    note = "Click a node to go there." if len(around.nodes) > 1 else "It has no neighbours."
-    if counts := " and ".join(f"{count:,} at {hop}" for count, hop in rings if count):
-        note = f"Left out, as they {'weigh' if contributions is None else 'add'} least: {counts}."
-    edits = "With your edits. " if graph is not visitor.experiment.graph else ""
-    st.caption(f"{edits}Edges show Â; the self-loop is {around.weights[0]:.2g}. {note}")

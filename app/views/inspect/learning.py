@@ -14,6 +14,7 @@ from ...figures.grids import matrix_figure
 from ...state.visitor import Visitor
 from ...teaching.narration import Narrator
 from ...teaching.sums import number
+from ...text import plain
 from ...widgets import choice, live, wait_briefly
 from ...work.playback import Moment
 
@@ -41,7 +42,12 @@ def show(visitor: Visitor, moment: Moment, node_id: str) -> None:
 def _over_epochs(visitor: Visitor, moment: Moment, node_id: str) -> None:
     """The checkpoints' epochs show at once, and the replay of every epoch takes their place as it goes."""
     run, question = moment.run, (visitor.experiment.serial, moment.run.epochs, node_id)
-    job = visitor.ask("probabilities", question, lambda: probabilities_over(run, node_id, range(run.epochs + 1)))
+    job = visitor.ask(
+        "probabilities",
+        question,
+        lambda: probabilities_over(run, node_id, range(run.epochs + 1)),
+        visitor.experiment.playback.large,
+    )
     wait_briefly(lambda: not job.busy, 0.03)
     ahead = [kept.epoch for kept in run.checkpoints if kept.epoch >= len(job.items)]
     sketch = dict(zip(ahead, probabilities_over(run, node_id, ahead), strict=True))
@@ -100,7 +106,8 @@ def _parameters(moment: Moment, node_id: str, backward: Backward) -> None:
             width=190,
         )
     chosen = updates[name]
-    gradient, update = np.atleast_2d(chosen.gradient, chosen.update)
+    flat = chosen.as_matrices()
+    gradient, update = flat.gradient, flat.update
     shown = np.sort(np.argsort(-np.abs(gradient).sum(axis=1), kind="stable")[:MAX_ROWS])
     rows, columns = [f"row {row}" for row in shown], [f"column {column}" for column in range(gradient.shape[1])]
     for step in narrator.steps:  # the step that uses a parameter knows what its rows and columns stand for
@@ -108,12 +115,12 @@ def _parameters(moment: Moment, node_id: str, backward: Backward) -> None:
             columns, reads = list(narrator.columns(step)), narrator.columns(step.operands[0])
             rows = [reads[row] for row in shown] if chosen.before.ndim == 2 else ["bias"]
     top = np.unravel_index(np.abs(gradient).argmax(), gradient.shape)
-    before = float(np.atleast_2d(chosen.before)[top])
+    before, slope, change = (float(values[top]) for values in (flat.before, gradient, update))
     st.markdown(
-        f"{name} is {'×'.join(map(str, chosen.before.shape))}"
+        f"{plain(name)} is {'×'.join(map(str, chosen.before.shape)) or 'one number'}"
         + (f"; the {len(shown)} rows with the largest gradients are shown" if len(shown) < len(gradient) else "")
-        + f". Its largest gradient is {number(gradient[top])}, and Adam moved that value from {number(before)} to "
-        f"{number(before + update[top])}. Adam adds the weight decay, averages over recent epochs and divides by each "
+        + f". Its largest gradient is {number(slope)}, and Adam moved that value from {number(before)} to "
+        f"{number(before + change)}. Adam adds the weight decay, averages over recent epochs and divides by each "
         "gradient's usual size, so its steps are more even than the gradients."
     )
     for column, title, values in zip(

@@ -15,7 +15,7 @@ from ...chart import chart, mount
 from ...figures.grids import matrix_figure
 from ...figures.style import magnitude
 from ...state.visitor import Visitor
-from ...teaching.narration import Line
+from ...teaching.telling import Line
 from ...text import short
 from ...widgets import choice, guarded
 
@@ -30,7 +30,8 @@ class Cell:
 def chosen_cell(visitor: Visitor, lines: list[Line], line: Line | None = None) -> Cell:
     """The line, row and column that were picked, as far as they exist for this node."""
     key, row, column = visitor.choices.get("cell", (None, None, None))
-    usual = [line for line in lines if line.kind == Kind.NEIGHBOURS] or lines
+    kinds = (Kind.ATTENTION, Kind.NEIGHBOURS, Kind.MAX, Kind.LAYER, Kind.PRODUCT)
+    usual = [line for kind in kinds for line in lines if line.kind == kind] or lines
     line = line or next((line for line in lines if line.key == key), usual[0])
     telling = line.telling
     if line.key != key:

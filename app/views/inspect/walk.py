@@ -7,7 +7,7 @@ import streamlit as st
 from gcn_core.inspection import Trace
 
 from ...state.visitor import Visitor
-from ...teaching.narration import Line
+from ...teaching.telling import Line
 from ...teaching.walk import stops
 
 

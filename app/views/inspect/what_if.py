@@ -63,7 +63,7 @@ def show(visitor: Visitor, moment: Moment, node_id: str) -> tuple[Task, Activati
 def _editor(visitor: Visitor, moment: Moment, graph: Graph, node_id: str) -> None:
     """`graph` already has the edits made so far."""
     config, node = moment.run.config, graph.row(node_id)
-    kind = segments("Edit", "edit", KINDS, label_visibility="collapsed")
+    kind = segments("Edit", "edit", KINDS[:-1] if config.model else KINDS, label_visibility="collapsed")
     obstacles = {
         "Change a feature": config.inputs == "graph" and "This network ignores the features.",
         "Silence a unit": config.layers == 1 and "A one-layer network has no hidden units.",

@@ -11,9 +11,11 @@ from gcn_core.inspection import Explanation, unit_profile
 from ...chart import chart
 from ...figures.bars import classes_figure, largest_figure
 from ...teaching.sums import number
-from ...text import plain, short
+from ...text import listed, plain, short
 from ...widgets import choice
 from ...work.playback import Moment
+
+HELD_FIXED = {"attention": "the attention", "elu": "ELU's factors"}
 
 
 def show(moment: Moment, node_id: str) -> np.ndarray | None:
@@ -23,7 +25,7 @@ def show(moment: Moment, node_id: str) -> np.ndarray | None:
     except InputError as error:
         explanation = None
         st.info(plain(str(error)))
-    if moment.run.config.layers > 1:
+    if moment.run.task.hidden_width and not moment.run.config.model:
         _unit(moment, int(np.abs(explanation.by_unit).argmax()) if explanation else 0)
     return explanation.by_node if explanation else None
 
@@ -51,15 +53,22 @@ def _breakdown(moment: Moment, node_id: str) -> Explanation:
         )
         found = run.explain(node_id, moment.epoch, target=target, against=against)
         what = "The logit" if against is None else "The difference in logits"
-        st.markdown(
-            f"{what} is **{number(found.logit)}**, and each chart adds up to it. This is a breakdown; "
-            "What if shows what removing something does."
-        )
+        how = "This is a breakdown; What if shows what removing something does."
+        if run.config.model:
+            how = "Each share is gradient × input, and the remainder is what that leaves unexplained."
+        elif found.held_fixed:
+            fixed = listed([HELD_FIXED[name] for name in found.held_fixed])
+            how = f"That is exact with {fixed} held fixed; in What if, everything follows an edit."
+        st.markdown(f"{what} is **{number(found.logit)}**, and each chart adds up to it. {how}")
     units = [f"unit {unit}" for unit in range(len(found.by_unit))]
+    beside, after = {"biases": found.bias}, {"last bias": found.output_bias}
+    if run.config.model:
+        beside["remainder"] = round(found.remainder, 5)
+        after["remainder"] = round(found.logit - float(found.by_unit.sum()) - found.output_bias, 5)
     figures = [
-        largest_figure("By source node", graph.node_ids, found.by_node, {"biases": found.bias}),
-        largest_figure("By input feature", run.task.feature_names, found.by_feature, {"biases": found.bias}),
-        *([largest_figure("By hidden unit", units, found.by_unit, {"last bias": found.output_bias})] if units else []),
+        largest_figure("By source node", graph.node_ids, found.by_node, beside),
+        largest_figure("By input feature", run.task.feature_names, found.by_feature, beside),
+        *([largest_figure("By hidden unit", units, found.by_unit, after)] if units else []),
     ]
     for index, (column, figure) in enumerate(zip(st.columns(3), figures, strict=False)):
         with column:
