@@ -172,14 +172,14 @@ class Tab:
     def chart(self, name: str) -> Locator:
         return self.page.locator(f".st-key-chart-{name} .gcn-chart[data-draws]")
 
-    def wait_for_maps(self, epoch: int) -> None:
-        """Until both maps show their last frame of this epoch."""
+    def wait_for_maps(self, epoch: int, count: int = 2) -> None:
+        """Until both maps, or only the output layer's, show their last frame of this epoch."""
         self.page.wait_for_function(
-            """epoch => {
-                const frames = document.querySelector('.st-key-chart-maps .gcn-chart')?.layout?.meta?.frames
+            """([epoch, count]) => {
+                const frames = document.querySelector('.st-key-chart-maps .gcn-chart')?.layout?.meta?.frames?.slice(-count)
                 return frames?.length && frames.every(frame => frame?.epoch === epoch && frame.settled)
             }""",
-            arg=epoch,
+            arg=[epoch, count],
             polling=15,
         )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from .telling import Line, Telling
 MAX_SOURCES = 10  # rows shown for a node's neighbours
 MAX_FEATURES = 300
 WITH_WEIGHTS = (Kind.PRODUCT, Kind.LAYER)
+UNREAD = "Nothing reads this result, so the line has no effect on the output. Is an assignment missing?"
 ELEMENTWISE = {
     "relu": (
         "Negative values become 0. Without this bend, the layers would add up to one.",
@@ -120,6 +122,9 @@ class Narrator:
 
     def lines(self) -> list[Line]:
         lines: list[Line] = []
+        read = {self.trace.input, self.steps[-1]}
+        for step in reversed(self.steps):
+            read.update(step.operands if step in read else ())
         for step in self.steps:
             key = f"{self.layer(step)} {step.function}"
             repeats = sum(line.key.startswith(f"{key} ") for line in lines)
@@ -144,7 +149,7 @@ class Narrator:
                     code,
                     "{} × {}".format(*step.shape),
                     shown,
-                    self.tell(step),
+                    self.tell(step) if step in read else replace(self.tell(step), sentence=UNREAD),
                 )
             )
         return lines
@@ -395,7 +400,8 @@ class Narrator:
             rf"\operatorname{{{name.replace('_', '-')}}}(z_i)",
             f"{name}({{}})",
         )
-        sentence, formula, template = ELEMENTWISE.get(name, usual)
+        sentence, formula, template = usual if step.constants else ELEMENTWISE.get(name, usual)
+        template = template[:-1] + "".join(f", {constant:g}" for constant in step.constants) + ")"
         return self._by_cell(
             step, sentence, f"h_i = {formula}", {"before": step.operands[0].value, "after": step.value}, template
         )

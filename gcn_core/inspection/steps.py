@@ -33,6 +33,7 @@ class Step:
     coefficients: np.ndarray | None  # of a sum over neighbours: one for each source; by attention, sources × columns
     mask: np.ndarray | None  # of a dropout: 0 or 1 / (1 − rate) when it is on, otherwise 1
     rate: float
+    constants: tuple[float, ...]  # that an elementwise function was given, such as a slope
     on_edges: bool  # if so, `rows` and `mask` have a row for each source's edge to the node, or zeros if there is none
 
     @property
@@ -79,6 +80,7 @@ def steps_of(recorder: Recorder, sources: np.ndarray, task: Task) -> list[Step]:
             coefficients=coefficients,
             mask=mask,
             rate=call.rate,
+            constants=call.constants,
             on_edges=bool(call.edges),
         )
     return list(steps.values())

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +12,12 @@ import torch
 import torch.nn.functional as F
 from scipy.special import logsumexp
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from .mistakes import ModelError, explained, impatient
 from .model import OwnModel
+
+_one_at_a_time = threading.Lock()  # a PyG layer writes and imports code as it is made, which is not safe in two threads
 
 
 @dataclass(eq=False)
@@ -52,7 +56,7 @@ def instance(own: OwnModel, nfeat: int, nhid: int, nclass: int, dropout: float) 
             f"This run was made with the model {own.name}, and a run file runs no code. Its history and weights are "
             "here. For the rest, open it with that model: --model FILE, or load_run(…, model=…)."
         )
-    with explained(own.name, own.texts):
+    with _one_at_a_time, explained(own.name, own.texts):
         model: nn.Module = own.build(nfeat, nhid, nclass, dropout)
     parameters = dict(model.named_parameters())
     if not any(parameter.requires_grad for parameter in parameters.values()):
@@ -72,7 +76,7 @@ def instance(own: OwnModel, nfeat: int, nhid: int, nclass: int, dropout: float) 
 def try_out(own: OwnModel, build: Callable[[], nn.Module], x: Tensor, adj: Tensor) -> None:
     """One pass in evaluation and one in training, on copies, for the mistakes that raise no error."""
     with impatient():
-        model, given = build(), (x.clone(), adj.clone())
+        model, given = _with_first_values(own, build), (x.clone(), adj.clone())
         versions = [tensor._version for tensor in given]
         with torch.no_grad():
             model.eval()(*given)
@@ -81,14 +85,72 @@ def try_out(own: OwnModel, build: Callable[[], nn.Module], x: Tensor, adj: Tenso
     name = f"{own.name}.forward"
     if [tensor._version for tensor in given] != versions:
         raise ModelError(f"{name} changes its input in place, which every epoch shares. Write x = x / 2, not x /= 2.")
-    if not raw.isfinite().all():
-        unset = [
-            key for key, value in model.named_parameters() if not value.isfinite().all() or value.abs().max() > 1e6
-        ]
-        cause = f"{unset[0]} was never given first values" if unset else "Look for a division by 0, or a log of 0"
-        rows = int((~raw.isfinite()).any(dim=1).sum())
-        raise ModelError(f"{name} returned NaN or infinity for {rows:,} of {len(raw):,} nodes, untrained. {cause}.")
+    if rows := int((~raw.isfinite()).any(dim=1).sum()):
+        raise ModelError(
+            f"{name} returned NaN or infinity for {rows:,} of {len(raw):,} nodes, untrained. "
+            "Look for a division by 0, or a log of 0."
+        )
     if not raw.requires_grad:
         raise ModelError(f"{name}'s result does not depend on its parameters, so it cannot learn. Is one detached?")
-    if raw.shape[1] > 1 and raw.min() >= 0 and (raw.sum(dim=1) - 1).abs().max() < 1e-4:
+    if stray := [leaf for leaf in _leaves(raw) if all(leaf is not parameter for parameter in model.parameters())]:
+        raise ModelError(
+            f"{name} uses a weight of {' × '.join(map(str, stray[0].shape)) or 'one number'} that is not among its "
+            "parameters, and so would never be trained. Make layers in __init__, and keep several in an "
+            "nn.ModuleList, not in a plain list."
+        )
+
+    def adds_up(shares: Tensor, dim: int) -> bool:
+        return raw.shape[1] > 1 and bool(shares.min() >= 0 and (shares.sum(dim) - 1).abs().max() < 1e-4)
+
+    if adds_up(raw, 1):
         raise ModelError(f"{name} returns probabilities. Return the logits, or F.log_softmax in place of softmax.")
+    if not adds_up(raw.exp(), 1) and (adds_up(raw, 0) or adds_up(raw.exp(), 0)):
+        raise ModelError(f"{name} takes its softmax over the nodes. Take it over the classes, with dim=1.")
+
+
+def _leaves(result: Tensor) -> Iterator[Tensor]:
+    """What autograd would give a gradient to."""
+    waiting: list[Any] = [result.grad_fn]
+    seen = set()
+    while waiting:
+        if (node := waiting.pop()) is not None and node not in seen:
+            seen.add(node)
+            waiting += [earlier for earlier, _ in node.next_functions]
+            yield from [node.variable] if hasattr(node, "variable") else []
+
+
+class _Filled(TorchFunctionMode):
+    """Notes the memory that any torch call gives values to."""
+
+    def __init__(self) -> None:
+        self.tensors: dict[int, Tensor] = {}
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        output, name = function(*args, **kwargs or {}), getattr(function, "__name__", "")
+        filled = args[0] if name == "__setitem__" else output
+        if isinstance(filled, Tensor) and not filled.is_sparse and "empty" not in name:
+            is_view = any(isinstance(each, Tensor) and _memory(each) == _memory(filled) for each in args)
+            if not is_view or name == "__setitem__" or (name.endswith("_") and not name.endswith("__")):
+                self.tensors[_memory(filled)] = filled
+        return output
+
+
+def _memory(tensor: Tensor) -> int:
+    return 0 if tensor.is_sparse else tensor.untyped_storage().data_ptr()
+
+
+def _with_first_values(own: OwnModel, build: Callable[[], nn.Module]) -> nn.Module:
+    """torch.empty and torch.FloatTensor hold whatever was in the memory before, which may look plausible."""
+    with _Filled() as filled:
+        model = build()
+    doubtful = {name: each.detach() for name, each in model.named_parameters() if _memory(each) not in filled.tensors}
+    first = {name: values.clone() for name, values in doubtful.items()}
+    again = dict(build().named_parameters())
+    for name, values in first.items():  # a list or an array of NumPy's gives the same values twice
+        largest = values.abs().max() if values.numel() else 1.0
+        if not torch.equal(values, again[name]) or not (1e-20 < largest < 1e6 or (largest == 0 and values.ndim < 2)):
+            raise ModelError(
+                f"{own.name}'s {name} is given no first values, or other ones each time. Draw them with torch, as in "
+                "nn.init.xavier_uniform_, and if that is in reset_parameters, call it in __init__."
+            )
+    return model

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
 from types import FrameType
@@ -60,6 +60,7 @@ class Call:
     parameter: Tensor | None = None  # a product's weight, in × out, or a bias
     parameter_name: str = ""
     bias: Tensor | None = None  # that a product adds, as nn.Linear's does
+    constants: tuple[float, ...] = ()  # of an elementwise function, such as a leaky ReLU's slope
     rate: float = 0.0  # of a dropout, whether or not it is on
     site: int | None = None  # which of the pass's dropouts it is, if it is on
     edges: sparse.Pattern | None = None  # if its rows are those of the edges
@@ -81,6 +82,7 @@ class Recorder(SeededDropout):
         self._latest = {id(self._x): self.calls[0]}  # by the tensor that it gave
         self._behind: dict[int, tuple[Call, ...]] = {}  # for a tensor that is no step: the steps that it comes from
         self._seen: list[object] = []  # so that no id is used twice
+        self._versions: dict[int, int] = {}  # torch counts the changes that are made to a tensor in place
         self._in_library = 0
 
     def record(self) -> Tensor:
@@ -103,7 +105,10 @@ class Recorder(SeededDropout):
     @property
     def hidden(self) -> Call | None:
         """In a model whose layout is unknown: its own last activation, or else the last step of another width."""
-        earlier = [call for call in self.calls[1 : self.calls.index(self.logits)] if not call.edges]
+        read = {self.logits}
+        for call in reversed(self.calls):
+            read.update(call.operands if call in read else ())
+        earlier = [call for call in self.calls[1 : self.calls.index(self.logits)] if call in read and not call.edges]
         bends = [call for call in earlier if call.kind == Kind.ELEMENTWISE]
         others = [call for call in earlier if call.kind != Kind.DROPOUT and _width(call) != _width(self.logits)]
         return next(reversed([*others, *bends, *(call for call in bends if not call.module)]), None)
@@ -122,15 +127,20 @@ class Recorder(SeededDropout):
         kwargs, name = kwargs or {}, getattr(function, "__name__", "")
         if self._in_library:
             return super().__torch_function__(function, types, args, kwargs)
+        self._catch_up([*args, *kwargs.values()], "a change in place")
         operands, direct = self._read_by([*args, *kwargs.values()])
+        if not operands and (stored := self._stored_rows(function, args)) is not None:
+            operands = (self._keep(Call(Kind.OTHER, "a stored tensor", stored, (self.calls[0],))),)
         in_place = (
             kwargs.get("inplace") or name.endswith("_") != name.endswith("__") or name in ("__iadd__", "__imul__")
         )
-        if in_place and args and id(args[0]) in self._latest:
+        if in_place and args and id(args[0]) in self._latest and not self.texts:
             self._latest[id(args[0])].output = args[0].clone()
         on_edges = pattern_of(self._adj) if function in (edges.add_ends, edges.edge_softmax) else None
         self.site = None
         output = self._held(function, args, super().__torch_function__(function, types, args, kwargs))
+        if name == "__setitem__":
+            self._catch_up(args[:1], "assignment")
         if not isinstance(output, Tensor | sparse.Constant):
             self._seen.append(output)
             self._behind |= {id(part): operands for part in _flat([output]) if isinstance(part, Tensor)}
@@ -140,8 +150,9 @@ class Recorder(SeededDropout):
             return output
         if name in _SAME_VALUES and id(args[-1]) in self._latest:
             self._latest[id(output)] = self._latest[id(args[-1])]
+            self._versions[id(output)] = getattr(output, "_version", 0)
         elif name == "to_dense" and args[0] is self._adj:
-            self._names[id(output)] = "adj"
+            self._names[id(output)], self._versions[id(output)] = "adj", getattr(output, "_version", 0)
         elif not operands or name.endswith("_like") or name.startswith("new_"):
             # It holds nothing of any node's. A weight that is transposed or masked keeps its name.
             self._names[id(output)] = next((self._names[id(v)] for v in args if isinstance(v, nn.Parameter)), "")
@@ -155,6 +166,25 @@ class Recorder(SeededDropout):
         else:
             self._behind[id(output)] = operands
         return output
+
+    def _catch_up(self, values: Any, how: str) -> None:
+        """A tensor that has been written to, perhaps through a view, is no longer the step or the Â that it was."""
+        for value in _flat(values):
+            if isinstance(value, Tensor) and self._versions.get(id(value), value._version) != value._version:
+                del self._versions[id(value)]
+                self._names.pop(id(value), None)
+                if id(value) in self._latest:
+                    self._keep(Call(Kind.OTHER, how, value, (self._latest[id(value)],)))
+
+    def _stored_rows(self, function: Any, args: Any) -> Tensor | None:
+        """A row a node that does not come from x in this pass, such as an embedding, as it enters a product."""
+        if self.texts and (function is F.linear or function in sparse.PRODUCTS):
+            rows = args[1] if self._is_adj(args[0]) else args[0]
+            return rows if self._has_rows(rows) and not rows.is_sparse and not self._is_adj(rows) else None
+        return None
+
+    def _is_adj(self, value: object) -> bool:
+        return value is self._adj or self._names.get(id(value)) == "adj"
 
     def _held(self, function: Any, args: Any, output: Any) -> Any:
         if self._linear and function is edges.edge_softmax:
@@ -187,8 +217,20 @@ class Recorder(SeededDropout):
             call.place = frame.f_code.co_filename, frame.f_lineno
             call.module = self._names.get(id(frame.f_locals.get("self")), "")
         self.calls.append(call)
-        self._latest[id(call.output)] = call
+        self._seen.append(call.output)
+        self._latest[id(call.output)], self._versions[id(call.output)] = call, getattr(call.output, "_version", 0)
+        if self.texts:  # a user's code may write to it later
+            with self._unheard():
+                call.output = call.output.clone()
         return call
+
+    @contextmanager
+    def _unheard(self) -> Iterator[None]:
+        self._in_library += 1
+        try:
+            yield
+        finally:
+            self._in_library -= 1
 
     def _is_models(self, frame: FrameType) -> bool:
         return frame.f_code.co_filename in self.texts or is_readable(frame.f_code.co_filename)
@@ -197,7 +239,7 @@ class Recorder(SeededDropout):
         weights = [
             value for value in args if isinstance(value, Tensor) and self._names.get(id(value), "") not in ("", "adj")
         ]
-        is_adj = bool(args) and (args[0] is self._adj or self._names.get(id(args[0])) == "adj")
+        is_adj = bool(args) and self._is_adj(args[0])
         reads_first = len(call.operands) == 1 and bool(args) and id(args[0]) in self._latest
         if function in _OVER_EDGES and is_adj:
             call.kind = _OVER_EDGES[function]
@@ -217,7 +259,8 @@ class Recorder(SeededDropout):
         elif call.function == "log_softmax":
             call.kind = Kind.LOG_SOFTMAX if kwargs.get("dim", args[-1]) in (1, -1) else Kind.OTHER
         elif call.function in _ELEMENTWISE:
-            call.kind = Kind.ELEMENTWISE
+            given = [value for value in (*args[1:], *kwargs.values()) if type(value) in (int, float)]
+            call.kind, call.constants = Kind.ELEMENTWISE, () if (call.function, given) == ("elu", [1.0]) else (*given,)
         call.parameter_name = self._names[id(weights[0])] if weights else ""
         return call
 

@@ -16,8 +16,8 @@ from app.teaching.walk import stops
 from tests.reference import CONVS, close, configs, graphs
 
 
-def elu(z):
-    return z if z > 0 else np.expm1(z)
+def elu(z, alpha=1):
+    return z if z > 0 else alpha * np.expm1(z)
 
 
 def evaluate(text):

@@ -32,7 +32,7 @@ def test_attention_is_chosen_in_the_sidebar_written_out_and_drawn_at_any_epoch(v
     for epoch in (200, 0):
         weight = attention(run, epoch)[0].matrix(2)[9, 33]
         expect(tab.chart("neighbourhood").locator(".annotation").nth(1)).to_have_text(f"{weight:.2g}")
-        tab.page.get_by_role("slider", name="Epoch", exact=True).press("Home")
+        tab.page.get_by_role("slider", name="Epoch").press("Home")
     tab.press("Why this class")
     shown(tab, "exact with the attention held fixed")
 

@@ -34,7 +34,8 @@ BUTTONS = {
 }
 CHOICES = {
     "Graph": ["Karate", "Toy", "Synthetic"],
-    "Preset": ["pygcn", "paper"],
+    "Model": ["GraphSAGE", "GAT", "GCN"],
+    "Preset": ["pygcn", "paper", "gat"],
     "Activation": ["tanh", "none"],
     "Learn from": ["features alone", "graph alone"],
     "Normalisation": ["row", "none"],
@@ -81,13 +82,18 @@ def make(tab, what, *arguments):
 
     if what in ("choose", "type", "switch") and not offered(page.get_by_role("combobox", name="Preset")):
         page.get_by_text("More", exact=True).click()
+        page.get_by_role("combobox", name="Preset").wait_for()
+    if what in ("choose", "switch") and not offered(
+        page.get_by_test_id("stSidebar").get_by_text(arguments[0], exact=True)
+    ):
+        return  # this model has no use for it
     if what == "press":
         press(*arguments)
     elif what in ("go", "choose", "type"):
         getattr(tab, what)(*arguments)
     elif what == "switch":
         page.get_by_test_id("stSidebar").get_by_text(arguments[0], exact=True).click()
-    elif what == "slide" and offered(slider := page.get_by_role("slider", name=arguments[0], exact=True)):
+    elif what == "slide" and offered(slider := page.get_by_role("slider", name=arguments[0])):
         slider.first.focus()
         page.keyboard.press(arguments[1])
     elif what == "click":
@@ -132,7 +138,7 @@ def test_no_sequence_ends_in_a_traceback_a_stuck_page_or_anothers_result(visit, 
     setup, problems = Setup().with_link(dict(parse_qsl(urlsplit(tab.page.url).query)))
     run = gcn.train(setup.graph(), setup.config)
     assert not problems and (setup.source, setup.config.epochs) == ("karate", 7)
-    tab.wait_for_maps(run.epochs)
+    tab.wait_for_maps(run.epochs, min(setup.config.layers, 2))
     shown = tab.chart("curves").evaluate("plot => Array.from(plot._fullData[0].y ?? [])")
     assert shown == pytest.approx(run.scores.train_loss.tolist(), rel=1e-6)
     expect(tab.page.get_by_text("no longer match")).to_have_count(0)

@@ -12,6 +12,7 @@ from gcn_core.inspection import Kind, step_values
 from gcn_core.inspection.what_if import Isolate, edited, what_if
 from gcn_core.own import mistakes
 from tests import models
+from tests.app.test_narration import evaluate, lines_of
 from tests.reference import close
 
 STARTER = (ASSETS / "examples" / "my_gcn.py").read_text("utf-8")
@@ -107,6 +108,18 @@ def test_a_run_keeps_the_code_that_made_it_when_the_file_changes(written):
         ("return F.log_softmax", "F.log_softmax", "returned nothing"),
         ("F.log_softmax", "F.softmax", "returns probabilities"),
         ("F.relu(h)", "torch.log(h)", "NaN or infinity for 34 of 34 nodes"),
+        (
+            "out_features).uniform_(-bound, bound))\n        self.bias",
+            "out_features))\n        self.bias",
+            "weight is given no first",
+        ),
+        (
+            "torch.empty(in_features, out_features).uniform_(-bound, bound)",
+            "torch.FloatTensor(in_features, out_features)",
+            "no first",
+        ),
+        ("self.gc2(h, adj)", "nn.Linear(2, 2)(self.gc2(h, adj))", "not among its parameters"),
+        ("dim=1", "dim=0", "softmax over the nodes"),
         ("nn.Parameter(", "(", "has no parameters"),
         ("(logits, dim", "(logits.detach(), dim", "does not depend on its parameters"),
         ("self.gc1(x, adj)", "self.gc1(x.mul_(2), adj)", "changes its input in place"),
@@ -119,6 +132,32 @@ def test_a_mistake_is_named_with_its_line_and_shapes(written, monkeypatch, old, 
     monkeypatch.setattr(mistakes, "PATIENCE", 0.3 if "while" in new else 60)
     with pytest.raises(gcn.ModelError, match=message):
         gcn.train(KARATE, BRIEF, model=written(old, new))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kinds"),
+    [
+        ("h = self.gc1(x, adj)", "a = adj.to_dense(); a[a > 0] = 1; h = self.gc1(x, a)", ["product", "other", "bias"]),
+        ("h = F.relu(h)", "h[:, 0] = 5; h = F.elu(h, 2.0)", ["product", "neighbours", "bias", "other", "elementwise"]),
+        ("h = F.relu(h)", "h[:, :2].mul_(3); h = F.relu(h)", ["product", "neighbours", "bias", "other"]),
+        ("self.gc1(x, adj)", "torch.spmm(adj, self.gc1.weight)", ["other", "neighbours", "elementwise"]),
+        ("torch.empty(out_features).uniform_(-bound, bound)", "torch.Tensor([0.0] * out_features)", ["product"]),
+    ],
+)
+def test_what_is_written_of_unusual_code_is_true(written, old, new, kinds):
+    run = gcn.train(KARATE, BRIEF, model=written(old, new))
+    assert [step.kind for step in run.trace("8").steps][: len(kinds)] == kinds and run.task.hidden_width == 16
+    close(run.explain("8").logit, run.activations().logits[8].max())
+    for line in lines_of(run, "8", True):
+        if line.kind not in ("other", "update"):
+            left, right = line.telling.working(line.telling.result, 0)[0].split(" = ")
+            close([evaluate(left), evaluate(right)], [line.telling.values[line.telling.result, 0]] * 2, 5e-3)
+
+
+def test_a_result_that_is_thrown_away_is_called_so_and_is_not_the_hidden_layer(written):
+    run = gcn.train(KARATE, BRIEF, model=written("h = F.relu(h)", "F.relu(h)"))
+    assert [line.code for line in lines_of(run, "8") if "no effect" in line.telling.sentence] == ["F.relu(h)"]
+    assert run.activations().hidden.min() < 0
 
 
 def test_a_run_file_holds_the_source_as_text_and_never_runs_it(written, tmp_path):
