@@ -176,7 +176,8 @@ class Tab:
         """Until both maps, or only the output layer's, show their last frame of this epoch."""
         self.page.wait_for_function(
             """([epoch, count]) => {
-                const frames = document.querySelector('.st-key-chart-maps .gcn-chart')?.layout?.meta?.frames?.slice(-count)
+                const plot = document.querySelector('.st-key-chart-maps .gcn-chart')
+                const frames = plot?.layout?.meta?.frames?.slice(-count)
                 return frames?.length && frames.every(frame => frame?.epoch === epoch && frame.settled)
             }""",
             arg=[epoch, count],
