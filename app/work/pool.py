@@ -18,6 +18,7 @@ from gcn_core import CORES, InputError, paced
 # How many seconds each kind of work can wait while others want a turn. The most overdue job goes first, so live
 # map frames are what gives way under load, and yet nothing starves.
 TRAINING, ANSWER, BACKGROUND = 0.0, 0.3, 2.0
+RAPID = 0.4  # seconds between pages
 QUICK_PAGE = 1.0  # seconds
 AT_WORK = 3.0  # for so many seconds after a page is drawn, its visitor counts as being at work
 LONGEST_DEBT = 30.0
@@ -93,14 +94,16 @@ class Pool:
         began = monotonic()
         with self._changed:
             account = self._accounts.setdefault(owner, _Account())
+            goes_first = not large and began - account.drew_at > RAPID  # or a held key could keep the workers away
             account.drew_at = began
-            self._pages.append(began)
+            self._pages += [began] if goes_first else []
         try:
             with self._within_share(account, waiting) if large else nullcontext():
                 yield
         finally:
-            with self._changed:
-                self._pages.remove(began)
+            if goes_first:
+                with self._changed:
+                    self._pages.remove(began)
 
     @contextmanager
     def _within_share(self, account: _Account, waiting: Callable[[], object] = lambda: None) -> Iterator[None]:
@@ -123,6 +126,7 @@ class Pool:
 
         try:
             with paced(pause):
+                pause()
                 yield
         finally:
             settle_up()
