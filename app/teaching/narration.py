@@ -272,8 +272,8 @@ class Narrator:
         """Of a step's rows, the node's own and then those whose messages are largest."""
         later = self.steps[self.steps.index(step) :]
         sums = (s for s in later if step in s.operands and s.kind in (Kind.NEIGHBOURS, Kind.SCORES))
-        coefficients = np.ones(1)
-        if (reader := next(sums, None)) is not None:  # otherwise only the node's own row plays a part
+        coefficients = np.ones(1)  # unless it is sent along the edges, only the node's own row plays a part
+        if (reader := next(sums, None)) and (reader.kind == Kind.NEIGHBOURS or step is reader.operands[1]):
             given = np.ones(len(self.trace.sources)) if reader.coefficients is None else reader.coefficients
             coefficients = np.abs(given).reshape(len(given), -1).mean(axis=1)
         count = min(len(coefficients), step.rows.shape[0])

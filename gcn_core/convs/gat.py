@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from .edges import add_ends, edge_softmax, head_of_unit, weighted_sum
+from .edges import add_ends, edge_softmax, head_of_unit, receivers, weighted_sum
 from .first_weights import new_bias, new_weight
 
 
@@ -33,7 +33,7 @@ class GraphAttention(nn.Module):
 
     def forward(self, input: Tensor, adj: Tensor) -> Tensor:
         support = torch.mm(input, self.weight)
-        as_target = torch.mm(support, self.a_target * self.in_head)  # nodes × heads
+        as_target = torch.mm(receivers(adj, support), self.a_target * self.in_head)  # nodes × heads
         as_source = torch.mm(support, self.a_source * self.in_head)
         scores = add_ends(adj, as_target, as_source)  # edges × heads
         scores = F.leaky_relu(scores, 0.2)

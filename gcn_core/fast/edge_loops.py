@@ -25,8 +25,8 @@ def add_ends(starts: Array, columns: Array, target: Array, source: Array) -> Arr
 
 
 @compiled
-def add_ends_back(starts: Array, columns: Array, slope: Array, nodes: int) -> tuple[Array, Array]:
-    target, source = np.zeros((nodes, slope.shape[1]), slope.dtype), np.zeros((nodes, slope.shape[1]), slope.dtype)
+def add_ends_back(starts: Array, columns: Array, slope: Array, targets: int, sources: int) -> tuple[Array, Array]:
+    target, source = np.zeros((targets, slope.shape[1]), slope.dtype), np.zeros((sources, slope.shape[1]), slope.dtype)
     for row in range(len(starts) - 1):
         for edge in range(uint32(starts[row]), uint32(starts[row + 1])):
             for head in range(slope.shape[1]):
@@ -37,42 +37,45 @@ def add_ends_back(starts: Array, columns: Array, slope: Array, nodes: int) -> tu
 
 @compiled
 def less_largest(starts: Array, scores: Array) -> Array:
-    out = np.empty_like(scores)
+    out, top = np.empty_like(scores), np.empty(scores.shape[1], scores.dtype)
     for row in range(len(starts) - 1):
         first, end = uint32(starts[row]), uint32(starts[row + 1])
-        for head in range(scores.shape[1] if first < end else 0):
-            top = scores[first, head]
-            for edge in range(first, end):
-                top = max(top, scores[edge, head])
-            for edge in range(first, end):
-                out[edge, head] = scores[edge, head] - top
+        top[:] = -np.inf
+        for edge in range(first, end):
+            for head in range(len(top)):
+                top[head] = scores[edge, head] if scores[edge, head] > top[head] else top[head]
+        for edge in range(first, end):
+            for head in range(len(top)):
+                out[edge, head] = scores[edge, head] - top[head]
     return out
 
 
 @compiled
 def share_out(starts: Array, odds: Array) -> None:
+    total = np.empty(odds.shape[1], odds.dtype)
     for row in range(len(starts) - 1):
         first, end = uint32(starts[row]), uint32(starts[row + 1])
-        for head in range(odds.shape[1]):
-            total = 0.0
-            for edge in range(first, end):
-                total += odds[edge, head]
-            each = 1 / total
-            for edge in range(first, end):
-                odds[edge, head] *= each
+        total[:] = 0
+        for edge in range(first, end):
+            for head in range(len(total)):
+                total[head] += odds[edge, head]
+        for edge in range(first, end):
+            for head in range(len(total)):
+                odds[edge, head] /= total[head]
 
 
 @compiled
 def softmax_back(starts: Array, shares: Array, slope: Array) -> Array:
-    out = np.empty_like(shares)
+    out, mean = np.empty_like(shares), np.empty(shares.shape[1], shares.dtype)
     for row in range(len(starts) - 1):
         first, end = uint32(starts[row]), uint32(starts[row + 1])
-        for head in range(shares.shape[1]):
-            mean = 0.0
-            for edge in range(first, end):
-                mean += shares[edge, head] * slope[edge, head]
-            for edge in range(first, end):
-                out[edge, head] = shares[edge, head] * (slope[edge, head] - mean)
+        mean[:] = 0
+        for edge in range(first, end):
+            for head in range(len(mean)):
+                mean[head] += shares[edge, head] * slope[edge, head]
+        for edge in range(first, end):
+            for head in range(len(mean)):
+                out[edge, head] = shares[edge, head] * (slope[edge, head] - mean[head])
     return out
 
 

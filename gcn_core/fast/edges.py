@@ -54,7 +54,9 @@ def _add_ends(adj: Constant, as_target: Tensor, as_source: Tensor) -> Tensor:
     where = adj.block().pattern.parts
 
     def work(target: np.ndarray, source: np.ndarray) -> tuple[np.ndarray, Any]:
-        return loops.add_ends(*where, target, source), lambda slope: loops.add_ends_back(*where, slope, len(source))
+        return loops.add_ends(*where, target, source), lambda slope: loops.add_ends_back(
+            *where, slope, len(target), len(source)
+        )
 
     return _apply(work, as_target, as_source)
 

@@ -15,6 +15,7 @@ from app.work.apart import apart
 from app.work.jobs import Collector
 from app.work.pool import POOL, TRAINING, Job, Pool
 from gcn_core.experiments.sweep import Sweep
+from gcn_core.fast.threads import side_by_side
 from tests.app.waiting import finish, trained, visitor_on, wait_until
 
 
@@ -192,3 +193,25 @@ def test_slow_work_apart_holds_up_no_other_and_ends_with_whoever_waits_for_it():
     wait_until(lambda: not workers[0].is_running(), 30)
     with pytest.raises(gcn.InputError, match="ended early"):
         apart(os._exit, 1, watch=lambda *news: None)
+
+
+def test_large_work_waits_between_its_products_while_others_are_at_work_and_goes_on_after():
+    class Large(Endless):
+        def work(self):
+            while not self.let_go.is_set():  # one turn, however long
+                side_by_side([lambda: time.sleep(0.005)])
+                self.turns += 1
+
+    pool, large = Pool(2), Large(large=True)
+    owners = [Owner(pool, large), *(Owner(pool, Endless(0.01)) for _ in range(3))]
+    wait_until(lambda: pool.active == 4 and large.turns)
+    with pool._changed:
+        pool._accounts[owners[0]].earned_at, held = time.monotonic() + 600, large.turns
+    later = owners[1].all[0].turns + 40
+    wait_until(lambda: owners[1].all[0].turns > later)
+    assert large.turns <= held + 2
+    for owner in owners[1:]:
+        owner.all = []
+    wait_until(lambda: large.turns > held + 20)
+    large.unfinished = False
+    large.let_go.set()
