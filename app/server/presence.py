@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import gc
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from starlette.datastructures import Headers
@@ -57,10 +58,12 @@ async def keep_watch() -> None:
         await asyncio.sleep(0.5)
         closed = [session for session, seat in list(_seats.items()) if _has_gone(session, seat)]
         for session in closed:
-            if _seats[session].incoming:
-                _seats[session].guest.reserved.pop(_Seat, None)
-            del _seats[session]
+            seat = _seats.pop(session)
             internals.close(session)
+            if seat.incoming:
+                seat.guest.reserved.pop(_Seat, None)
+            with suppress(InputError):  # there may be no memory to do it in
+                await asyncio.to_thread(seat.guest.pack_away)
         if REGISTRY.forget_the_long_gone() or closed:
             gc.collect()  # a session is full of cycles
 

@@ -35,6 +35,10 @@ class Guest(ABC):
     @abstractmethod
     def holdings(self) -> Holdings: ...
 
+    @abstractmethod
+    def pack_away(self) -> None:
+        """While they are away, let go of what can be made again."""
+
 
 @cache
 def _machine() -> int:

@@ -18,6 +18,7 @@ from ..server.downloads import Offers
 from ..text import listed
 from ..work.experiment import Experiment
 from ..work.jobs import Collector, SweepJob
+from ..work.playback import packed_away
 from ..work.pool import POOL, Job
 from .registry import REGISTRY, Guest, Holdings, sweep_processes
 from .shelf import MAX_GRAPHS, MAX_RUNS, KeptRun, OwnGraph, Shelf
@@ -175,6 +176,15 @@ class Visitor(Guest):
     def _holdings(self, shelf: Shelf, on_screen: Holdings) -> Holdings:
         sweeps: Holdings = {job: job.memory for job in self.errands.values() if isinstance(job, SweepJob) and job.busy}
         return {**shelf.holdings(), **on_screen, **sweeps, **(self.upload.holdings() if self.upload else {})}
+
+    def pack_away(self) -> None:
+        with REGISTRY.lock:  # nobody is seated meanwhile
+            if self.away:
+                self.experiment.playback.pack_away()
+                runs = (replace(kept, run=packed_away(kept.run)) for kept in self.shelf.runs)
+                self.shelf, self._last_kept = replace(self.shelf, runs=tuple(runs)), None
+                self.errands = {kind: job for kind, job in self.errands.items() if isinstance(job, SweepJob)}
+                self.offers.withdraw_stale()
 
     def described(self) -> str:
         """What no link could bring back. The tab remembers it, to say what is gone if the server forgets."""

@@ -20,6 +20,17 @@ def is_large(graph: Graph, config: Config | None = None) -> bool:
     return graph.num_edges + graph.num_nodes > 2e6 or bool(config and (config.model or epoch_cost(graph, config) > 4e8))
 
 
+def packed_away(run: Run) -> Run:
+    """With only so many checkpoints that any epoch still replays in about a tenth of a second.
+
+    A run from a file keeps all of its own, which another machine may have made.
+    """
+    if run.saved_test_accuracy is not None:
+        return run
+    needed = 1 + run.epochs * epoch_cost(run.graph, run.config) // 10**9
+    return run.thinned(needed * run.checkpoints[0].state.nbytes)
+
+
 @dataclass(eq=False)
 class Moment:
     """One epoch of one run. A page takes it once, so all that it shows belongs together."""
@@ -112,6 +123,13 @@ class Playback(Job):
                 self.journey = replace(journey, goal=epochs, start=self.moment.epoch, since=monotonic())
             self.trainer.extend(epochs)
             self.moment = Moment(replace(self.run, config=self.trainer.config), self.moment.epoch)
+
+    def pack_away(self) -> None:
+        """Nothing that it shows changes."""
+        with self._lock:
+            if not self.journey and not self.running and not self.large and self.trainer.epoch == self.run.epochs:
+                self.trainer = Trainer.resume(packed_away(self.run))
+                self.moment = Moment(self.trainer.run, self.moment.epoch)
 
     def _due(self, journey: Journey) -> int:
         seconds = SPEEDS[self.speed]

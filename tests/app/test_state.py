@@ -240,6 +240,21 @@ def test_a_tab_is_remembered_for_hours_and_then_told_what_is_gone(monkeypatch):
     assert "restarted" in come(replace(ticket, key="an.other")).losses[0]
 
 
+def test_a_visitor_who_is_away_takes_less_room_and_comes_back_to_the_same_numbers(cora_run):
+    visitor = visitor_on("cora")
+    trained(visitor)
+    playback, _ = visitor.experiment.playback, visitor.keep()
+    playback.seek(57)
+    visitor.away = True
+    visitor.pack_away()
+    visitor.away = False
+    assert len(playback.run.checkpoints) == len(visitor.shelf.runs[0].run.checkpoints) == 2
+    assert np.array_equal(playback.moment.activations.logits, cora_run.activations(57).logits)
+    visitor.change({"epochs": 210})
+    assert np.array_equal(trained(visitor).scores, gcn.train(cora_run.graph, visitor.setup.config).scores)
+    assert kept(visitor) == [(1, 200), (2, 210)]
+
+
 def with_room(monkeypatch, megabytes, shared=True):
     monkeypatch.setenv(hosting.MEMORY_VARIABLE, str(registry.LIBRARIES // MB + megabytes))
     monkeypatch.setenv(hosting.CODE_VARIABLE, "abcd" if shared else "")

@@ -3,9 +3,9 @@ import re
 from playwright.sync_api import expect
 
 
-def tab_to(tab, locator):
+def tab_to(tab, locator, presses=150):
     """Press Tab until the focus is there."""
-    for _ in range(150):
+    for _ in range(presses):
         tab.page.keyboard.press("Tab")
         if locator.evaluate("element => element === document.activeElement"):
             return
@@ -32,10 +32,11 @@ def test_training_map_options_charts_and_tables_are_worked_by_keyboard(visit, co
     tab_to(tab, tab.button("Map options"))
     keys(tab, "Enter")
     tab.page.get_by_text("Mark the training nodes").wait_for()
-    tab_to(tab, tab.button("t-SNE"))
+    tab_to(tab, tab.button("t-SNE"), 6)
     keys(tab, "ArrowRight", "Space")
     tab.page.wait_for_url(re.compile("method=pca"))
     keys(tab, "Escape")
+    expect(tab.button("Map options")).to_be_focused()
     tab.settle()
 
     tab_to(tab, tab.chart("confusion"))

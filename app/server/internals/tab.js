@@ -60,6 +60,21 @@
     ;(usable.find(heir => heir.ariaChecked === "true") ?? usable[0])?.focus({ preventScroll: true })
   }).observe(document, { childList: true, subtree: true })
 
+  // A popover is put at the end of the page, so Tab would reach it last. From its button, Tab goes in; Escape goes back.
+  let opener
+  addEventListener(
+    "keydown",
+    event => {
+      const popover = document.querySelector('[data-testid="stPopoverBody"]')
+      if (event.key === "Escape" && popover?.contains(event.target)) setTimeout(() => popover.isConnected || opener?.focus(), 100)
+      if (event.key !== "Tab" || event.shiftKey || !popover || !event.target.matches('[data-testid="stPopoverButton"]')) return
+      event.preventDefault()
+      opener = event.target
+      popover.querySelector("input, button")?.focus()
+    },
+    true,
+  )
+
   // A download is saved only once all of it has come. If it fails, the page says why.
   addEventListener("click", async event => {
     const link = event.target.closest?.('a[href^="./download/"]')
