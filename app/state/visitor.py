@@ -105,7 +105,8 @@ class Visitor(Guest):
         if graph.node_ids != self.experiment.graph.node_ids:
             self.node = None
         self._asides.pop(self._place(), None)
-        self._asides[self._place()] = self.setup.config, self.highlight, self.edits
+        waiting = self.experiment.setup if setup.config == self.setup.config else self.setup  # or the new run has them
+        self._asides[self._place()] = waiting.config, self.highlight, self.edits
         self._asides = dict(list(self._asides.items())[-MAX_RUNS:])
         self.setup, self.experiment, self.highlight, self.edits, self._last_kept = setup, experiment, None, [], None
         if run and self._place() in self._asides:

@@ -208,6 +208,9 @@ def test_a_run_comes_back_with_its_edits_and_the_settings_that_were_waiting():
         link.follow(visitor, address)
         finish(visitor)
         assert (visitor.edits, visitor.mismatch) == ([Isolate("1")], ["hidden"])
+    visitor.start(visitor.setup)
+    visitor.start(visitor.shelf.runs[0].setup, visitor.shelf.runs[0].run)
+    assert (visitor.edits, visitor.mismatch) == ([Isolate("1")], [])
 
 
 def test_a_link_whose_run_is_refused_leaves_its_edits_off_the_run_that_stays(monkeypatch):
