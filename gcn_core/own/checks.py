@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -15,9 +14,7 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from .mistakes import ModelError, explained, impatient
-from .model import OwnModel
-
-_one_at_a_time = threading.Lock()  # a PyG layer writes and imports code as it is made, which is not safe in two threads
+from .model import PARSING, OwnModel
 
 
 @dataclass(eq=False)
@@ -56,7 +53,7 @@ def instance(own: OwnModel, nfeat: int, nhid: int, nclass: int, dropout: float) 
             f"This run was made with the model {own.name}, and a run file runs no code. Its history and weights are "
             "here. For the rest, open it with that model: --model FILE, or load_run(…, model=…)."
         )
-    with _one_at_a_time, explained(own.name, own.texts):
+    with PARSING, explained(own.name, own.texts):
         model: nn.Module = own.build(nfeat, nhid, nclass, dropout)
     parameters = dict(model.named_parameters())
     if not any(parameter.requires_grad for parameter in parameters.values()):

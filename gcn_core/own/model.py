@@ -22,6 +22,9 @@ from .mistakes import ModelError, Texts, explained, impatient, is_readable
 
 CALLED_AS = "(nfeat, nhid, nclass, dropout)"
 
+# Python 3.11's parser fails if two threads are in it. Finding a class's source uses it, and so does making a PyG layer.
+PARSING = threading.RLock()
+
 _lock = threading.Lock()
 _beside: dict[str, str] = {}  # the modules that the last file imported from its own folder, and their files
 
@@ -69,7 +72,7 @@ class OwnModel:
 
 
 def _source_of(layer: type, methods: list[Any]) -> str:
-    with suppress(OSError, TypeError):
+    with PARSING, suppress(OSError, TypeError):
         return inspect.getsource(layer)
     with suppress(OSError):  # a notebook has the source of functions, but not of classes
         return f"class {layer.__name__}(nn.Module):\n" + "\n".join(map(inspect.getsource, methods))

@@ -175,8 +175,8 @@ def come(ticket, connected=False):
 
 
 def test_a_duplicated_tab_starts_alike_and_then_goes_its_own_way():
-    first = come(Ticket("graph=toy&epochs=5"))
-    trained(first)
+    first = come(Ticket("graph=toy&epochs=5&epoch=5"))
+    finish(first)
     first.highlight = Highlight(np.array([1]), "in the lasso")
     first.change({"hidden": 3})
     assert come(Ticket("", first.key, moved=False)) is first
@@ -187,8 +187,8 @@ def test_a_duplicated_tab_starts_alike_and_then_goes_its_own_way():
 
 
 def test_a_link_pasted_into_a_tab_is_followed_and_the_run_that_was_there_is_kept():
-    visitor = come(Ticket("graph=toy&epochs=5"))
-    trained(visitor)
+    visitor = come(Ticket("graph=toy&epochs=5&epoch=5"))
+    finish(visitor)
     come(Ticket("code=abcd", visitor.key))
     assert visitor.experiment.playback.run.epochs == 5
     come(Ticket("graph=karate", visitor.key))

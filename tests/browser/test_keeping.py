@@ -83,12 +83,12 @@ def test_after_a_long_cut_the_run_and_the_sidebar_are_still_one(visit):
     shown(tab, "no longer match")
     train(tab)
     has_query(tab, "graph=karate&hidden=32&epoch=200")
+    box = tab.page.locator('input[aria-label="Hidden size"]').element_handle()
     tab.page.context.set_offline(True)
     tab.page.evaluate("sockets.at(-1).close()")
     tab.page.wait_for_timeout(1000 * (GRACE + 2))  # until Streamlit's own session is gone
     tab.page.context.set_offline(False)
-    tab.page.wait_for_function("sockets.at(-1).readyState === 1")
-    tab.page.wait_for_timeout(500)
+    tab.page.wait_for_function("box => !box.isConnected", arg=box)  # the page is drawn anew, without a click
     tab.settle()
     tab.press("Train more")
     has_query(tab, "graph=karate&hidden=32&epochs=300&epoch=300")
