@@ -23,6 +23,7 @@ Link = Sequence[tuple[str, str]]
 OWN = "own-"  # and then the graph's key
 EXPERIMENT = (*SETTINGS, "epoch", "trained", "node", "edit")
 CONTROLS = ("view", "lesson", "colour", "unit", "mark", "left", "method", "perplexity", "training")
+BAD_LINK = "The link has a problem, so a default is used. "
 NOT_OURS = ("code", "embed", "embed_options")
 
 
@@ -64,7 +65,7 @@ def reported(visitor: Visitor) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        blame = "" if isinstance(error, ModelError) else "The link has a problem, so a default is used. "
+        blame = "" if isinstance(error, ModelError) else BAD_LINK
         visitor.problems.append(f"{blame}{error}")
 
 
@@ -83,9 +84,7 @@ def _follow_experiment(visitor: Visitor, texts: dict[str, str], edits: list[str]
         with reported(visitor):
             start = Setup(config=Config().with_model(own_model.latest()))
     setup, problems = start.with_link(texts)
-    for problem in problems:
-        with reported(visitor):
-            raise InputError(problem)
+    visitor.problems.extend(BAD_LINK + problem for problem in problems)
     idle = texts.keys() & SETTINGS.keys() - {"preset", *setup.values()}
     with reported(visitor):
         setup.require_effect(idle)

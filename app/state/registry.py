@@ -83,12 +83,12 @@ class Registry:
     def room(self, guest: Guest, wanted: Holdings) -> int:
         """How many bytes are to spare if this visitor holds these, and those who are away give way."""
         present = [each for each in self._all() if each is not guest and not each.away]
-        own = sum(wanted.values()) + sum(guest.reserved.copy().values())
-        spare = capacity() - _total(present, wanted) - (own - sum(wanted.values()))
+        whole, reserved = capacity(), sum(guest.reserved.copy().values())
+        own, spare = sum(wanted.values()) + reserved, whole - _total(present, wanted) - reserved
         if not hosting.is_shared():
             return spare
         # Nobody gets more than a quarter, and large work leaves the last fifth to everyone's ordinary work.
-        return min(spare, max(min(capacity() // 4 - own, spare - capacity() // 5), SMALL - own))
+        return min(spare, max(min(whole // 4 - own, spare - whole // 5), SMALL - own))
 
     def make_room(self, guest: Guest, wanted: Holdings) -> None:
         """Forget those who have been away longest, as far as is needed."""

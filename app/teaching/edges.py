@@ -43,7 +43,7 @@ def tell_edges(step: Step, sources: Sources, training: bool) -> Telling:
 
     def working(row: int, head: int) -> list[str]:
         if step.kind == Kind.ATTENTION:
-            return _softmax(step, sources, shown[min(row, len(shown) - 1)], min(head, step.shape[1] - 1))
+            return _softmax(step, sources, shown[row], head)
         place, result = shown[row], number(values[row, head])
         if step.kind == Kind.SCORES:
             terms = number(before.value[head]), number(step.operands[1].row(place)[head], bracket=True)

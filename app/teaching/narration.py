@@ -74,13 +74,16 @@ class Narrator:
         width = step.shape[1]
         if step.kind == Kind.INPUT:
             return self.run.task.feature_names
-        if step.on_edges or any(later.kind == Kind.SCORES and step in later.operands for later in self.steps):
+        if step.on_edges or self._scores_edges(step):
             return head_names(width)
         if step.kind in WITH_WEIGHTS or step.operands[0].shape[1] != width:
             is_last = step.module == self._last_module or step in (self.steps[-1], *self.steps[-1].operands)
             is_output = is_last and width == self.run.graph.num_classes
             return self.run.graph.class_names if is_output else _units(width)
         return self.columns(step.operands[0])
+
+    def _scores_edges(self, step: Step) -> bool:
+        return any(later.kind == Kind.SCORES and step in later.operands for later in self.steps)
 
     def symbol(self, step: Step) -> str:
         """Its result as one would write it on a blackboard."""
@@ -287,7 +290,7 @@ class Narrator:
     def _product(self, step: Step) -> Telling:
         (operand,), shown, weight = step.operands, self._strongest_sources(step), step.parameter
         reads = self.columns(operand)
-        is_score = any(later.kind == Kind.SCORES and step in later.operands for later in self.steps)
+        is_score = self._scores_edges(step)
         assert weight is not None
 
         def working(row: int, column: int) -> list[str]:

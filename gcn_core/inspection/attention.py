@@ -20,10 +20,6 @@ class Attention:
     edges: Pattern
     values: np.ndarray  # edges × heads
 
-    @property
-    def heads(self) -> int:
-        return int(self.values.shape[1])
-
     def matrix(self, head: int | None = None) -> sp.csr_matrix:
         """nodes × nodes: how much row i attends to column j, in one head or in their mean."""
         return self.edges.filled(self.values.mean(axis=1) if head is None else self.values[:, head])

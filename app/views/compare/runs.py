@@ -49,7 +49,7 @@ def show(visitor: Visitor) -> None:
     names = {
         number: _name(number, values, before.get(number, values), differing) for number, values in settings.items()
     }
-    _table(visitor, differing)
+    _table(visitor, settings, differing)
     chart(
         "overlay",
         overlay_figure({names[kept.number]: kept.run for kept in visitor.shelf.runs[-OVERLAID:]}),
@@ -88,11 +88,11 @@ def _name(number: int, values: dict[str, Any], before: dict[str, Any], differing
     return f"Run {number}{words if len(words) <= 48 else words[:47] + '…'}"
 
 
-def _table(visitor: Visitor, differing: list[str]) -> None:
+def _table(visitor: Visitor, settings: dict[int, dict[str, Any]], differing: list[str]) -> None:
     rows = [
         {"run": kept.number}
         | {
-            SETTINGS[name].label: short(value_in_words(kept.setup.values().get(name, "")), 24)
+            SETTINGS[name].label: short(value_in_words(settings[kept.number].get(name, "")), 24)
             for name in dict.fromkeys(["graph", *differing])
         }
         | {
