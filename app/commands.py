@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 import gcn_core as gcn
 from gcn_core.data import Survey, statistics, survey
-from gcn_core.experiments import SETTINGS, SYNTHETIC, Setup, Sweep, parse_values, processes
+from gcn_core.experiments import DRAWN, SETTINGS, SYNTHETIC, Setup, Sweep, parse_values, processes
 
 from . import reading_flags
 from .reading_flags import flag, in_flag_terms
@@ -34,7 +34,7 @@ def run(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
             "data",
             nargs="+",
             metavar="DATA",
-            help="a built-in name, synthetic, files, a folder, an archive or a run file",
+            help="a built-in name, synthetic, drawn, files, a folder, an archive or a run file",
         )
         command.add_argument("--json", action="store_true", help="print one JSON object")
         if action is not info:
@@ -80,8 +80,8 @@ def _setup(options: argparse.Namespace) -> Setup:
     given = vars(options)
     changes = {name: declared.parse(given[name]) for name, declared in FLAGS.items() if given[name] is not None}
     model = gcn.load_model(options.model) if options.model else None
-    if options.data == [SYNTHETIC]:
-        return Setup(SYNTHETIC, gcn.Config().with_model(model)).changed(changes)
+    if options.data in ([SYNTHETIC], [DRAWN]):
+        return Setup(options.data[0], gcn.Config().with_model(model)).changed(changes)
     if len(options.data) == 1 and options.data[0].lower().endswith(".gcnrun"):
         saved = gcn.load_run(options.data[0])
         return Setup(saved.graph, saved.config.with_model(model)).changed(changes)

@@ -105,6 +105,8 @@ def script(setup: Setup, recipe: Recipe) -> str:
     """A program that repeats a run. It spells out what "auto" came to."""
     if setup.is_synthetic:
         graph = f"gcn.generate({_call('Synthetic', **setup.synthetic.values())})"
+    elif setup.drawing:
+        graph = f"{_call('data.Drawing.read', setup.drawing.text)}.graph()"
     else:
         graph = _call("load", setup.source) if isinstance(setup.source, str) else setup.origin
     lines = [HOW_TO_RUN, "", "import gcn_core as gcn", "", f"graph = {graph}"]

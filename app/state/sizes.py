@@ -15,7 +15,8 @@ MAP_BYTES = 1500  # for each node on the maps: neighbours, layouts and frames
 
 def graph_holdings(graph: Graph) -> dict[Hashable, int]:
     """With its ids, and the scaled copies of its features that runs share."""
-    return {id(graph.node_ids): 32 * graph.features.nnz + 8 * graph.adjacency.nnz + 200 * graph.num_nodes}
+    matrices = 32 * graph.features.nnz + 8 * graph.adjacency.nnz
+    return {id(graph.node_ids): matrices + 200 * graph.num_nodes + graph.columns.nbytes}
 
 
 def setup_holdings(setup: Setup, graph: Graph) -> dict[Hashable, int]:

@@ -7,12 +7,14 @@
 from . import limits
 from .apart import end_with, worker
 from .builtin import ASSETS, BUILT_IN
+from .drawn import Drawing, Drawn
 from .files import File
 from .loading import load, survey
 from .messages import Damaged, counted, reading
 from .options import COLUMN_TYPES, EDGE_ROLES, FILE_OPTIONS, FILE_ROLES, NODE_ROLES, SEPARATORS, FileSurvey, Survey
 from .settings import AUTO, Setting
 from .statistics import Statistics, drawable_nodes, statistics
+from .words import pieces_of, words_in
 
 __all__ = [
     "ASSETS",
@@ -25,6 +27,8 @@ __all__ = [
     "NODE_ROLES",
     "SEPARATORS",
     "Damaged",
+    "Drawing",
+    "Drawn",
     "File",
     "FileSurvey",
     "Setting",
@@ -35,8 +39,10 @@ __all__ = [
     "end_with",
     "limits",
     "load",
+    "pieces_of",
     "reading",
     "statistics",
     "survey",
+    "words_in",
     "worker",
 ]

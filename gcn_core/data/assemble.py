@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import scipy.sparse as sp
 
 from ..errors import InputError
 from . import limits
+from .columns import NodeColumns
 from .edges import Edges, build_adjacency
 from .features import Features, clean_features
 from .graph import UNLABELLED, Graph, Split
@@ -32,6 +33,7 @@ class Draft:
     features: Features | None = None
     split: Split | None = None
     notes: Sequence[str] = ()
+    columns: NodeColumns = field(default_factory=NodeColumns)
 
 
 def assemble(draft: Draft) -> Graph:
@@ -62,6 +64,7 @@ def assemble(draft: Draft) -> Graph:
         class_names=tuple(draft.classes.names),
         split=split,
         notes=tuple(notes),
+        columns=draft.columns,
     )
 
 

@@ -17,6 +17,7 @@ ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.par
 
 BUILT_IN: dict[str, str] = {
     "cora": "Cora",
+    "computing": "Computing terms",
     "citeseer": "CiteSeer",
     "pubmed": "PubMed",
     "karate": "Karate club",

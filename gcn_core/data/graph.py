@@ -5,8 +5,8 @@ from __future__ import annotations
 import copy
 import hashlib
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import numpy as np
@@ -14,6 +14,7 @@ import scipy.sparse as sp
 
 from ..errors import InputError
 from ..fast.cached import cached_property
+from .columns import NodeColumns, mentioning
 from .display import html_table
 from .messages import listed
 from .scaling import Scaling
@@ -79,6 +80,7 @@ class Graph:
     split: Split
     notes: tuple[str, ...] = ()  # what loading merged, dropped or assumed
     textbook: bool = False  # a built-in graph with its own split, which is scaled as its papers scale it
+    columns: NodeColumns = field(default_factory=NodeColumns)
 
     def __post_init__(self) -> None:
         for rows in (self.labels, *vars(self.split).values()):
@@ -144,10 +146,11 @@ class Graph:
 
     @cached_property
     def key(self) -> str:
-        """The same for graphs that train alike: it covers the split and the scaling too."""
+        """The same for graphs that train and show alike: it covers the split, the scaling and the columns too."""
         scalings = [self.scalings[name] for name in sorted(self.scalings)]
         columns = [values for each in scalings for values in (each.by_row, each.centre, each.spread, each.compressed)]
-        return _digest([self.digest, self.textbook], [*vars(self.split).values(), *columns])
+        arrays = [*vars(self.split).values(), *columns, *self.columns.arrays().values()]
+        return _digest([self.digest, self.textbook, self.columns.described()], arrays)
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -159,6 +162,19 @@ class Graph:
             examples = ", ".join(self.node_ids[:3])
             raise InputError(f"{self.name} has no node with the id {node_id!r:.60}. Its ids look like {examples}.")
         return self._rows[str(node_id)]
+
+    def names(self, rows: Sequence[int] | np.ndarray) -> list[str]:
+        """What these nodes are called: by the column that names them, or else by their ids."""
+        ids = [self.node_ids[row] for row in np.asarray(rows, np.int64).tolist()]
+        if not self.columns.name:
+            return ids
+        return [
+            name or node_id for name, node_id in zip(self.columns.values(self.columns.name, rows), ids, strict=True)
+        ]
+
+    def find(self, words: str) -> np.ndarray:
+        """The rows of the nodes that have each of these words in their id or a column, in any letter case."""
+        return mentioning(words, [self.node_ids, *self.columns.cells.values()])
 
     def neighbours(self, row: int) -> np.ndarray:
         adjacency = self.adjacency
@@ -174,6 +190,7 @@ class Graph:
         split = ", ".join(f"{len(nodes):,} {name}" for name, nodes in vars(self.split).items())
         rows = [("classes", listed(self.class_names)), ("features", listed(self.feature_names, 5))]
         rows += [("ids", listed(self.node_ids, 5)), ("split", split), *(("note", note) for note in self.notes)]
+        rows += [("columns", listed(self.columns.cells))] if self.columns.cells else []
         return html_table(repr(self), rows)
 
 

@@ -34,7 +34,14 @@ class Setting:
         return float if self.default == AUTO and not self.choices else type(self.default)
 
     @property
+    def is_text(self) -> bool:
+        """Of up to `high` characters."""
+        return self.kind is str and not self.choices
+
+    @property
     def allowed(self) -> str:
+        if self.is_text:
+            return f"up to {self.high} characters"
         if isinstance(self.default, bool):
             return "true or false"
         if self.choices:
@@ -50,8 +57,8 @@ class Setting:
         is_truth = isinstance(value, bool | np.bool_)
         if isinstance(self.default, bool):
             valid = is_truth
-        elif self.choices:
-            valid = isinstance(value, str) and value in self.choices
+        elif self.kind is str:
+            valid = isinstance(value, str) and (len(value) <= self.high if self.is_text else value in self.choices)
         else:
             kind = numbers.Integral if isinstance(self.default, int) else numbers.Real
             number: Any = value
@@ -62,11 +69,15 @@ class Setting:
 
     def parse(self, text: str) -> Value:
         """The value that a person typed, in a link, a flag or a text box."""
-        word = text.strip().lower()
+        word = text if self.is_text else text.strip().lower()
         try:
             return self.check(word if word == AUTO else _TRUTH[word] if self.kind is bool else self.kind(word))
         except (KeyError, ValueError, OverflowError):
             raise self._refusal(text) from None
+
+    def written(self, value: Value) -> str:
+        """As `parse` reads it."""
+        return str(value) if self.is_text else str(value).lower()
 
     def _refusal(self, value: Any) -> InputError:
         return InputError(f"{self.name} must be {self.allowed}, not {value!r:.40}.")

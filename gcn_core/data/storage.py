@@ -13,6 +13,7 @@ import scipy.sparse as sp
 from ..errors import InputError
 from . import limits
 from .assemble import Draft, assemble
+from .columns import NodeColumns
 from .edges import Edges
 from .features import Features
 from .graph import Graph, Split
@@ -27,8 +28,9 @@ _SCALING_PARTS = ("by_row", "centre", "spread", "compressed")
 
 def graph_to_arrays(graph: Graph) -> dict[str, np.ndarray]:
     # Text travels as JSON: a NumPy string array would pad every id to the longest.
-    text = json.dumps({"name": graph.name, "textbook": graph.textbook} | {key: getattr(graph, key) for key in _TEXTS})
-    arrays = {"text": np.frombuffer(text.encode(), np.uint8), "labels": graph.labels}
+    about = {"name": graph.name, "textbook": graph.textbook, "columns": graph.columns.described()}
+    text = json.dumps(about | {key: getattr(graph, key) for key in _TEXTS})
+    arrays = {"text": np.frombuffer(text.encode(), np.uint8), "labels": graph.labels, **graph.columns.arrays()}
     for name, matrix in (("features", graph.features), ("edges", sp.triu(graph.adjacency, format="csr"))):
         arrays |= {f"{name}_{part}": np.asarray(getattr(matrix, part)) for part in CSR_PARTS}
     arrays |= {f"scaling_{part}": getattr(graph.scalings["sum"], part) for part in _SCALING_PARTS[:-1]}
@@ -55,6 +57,7 @@ def graph_from_arrays(arrays: Mapping[str, Any]) -> Graph:
                 node_ids=text["node_ids"],
                 features=Features(features, text["feature_names"], _scalings(arrays, features.shape[1])),
                 split=split,
+                columns=NodeColumns.restored(text.get("columns", NodeColumns().described()), arrays, features.shape[0]),
             )
         )
         # What assembling repairs in a user's file is damage in a stored graph.

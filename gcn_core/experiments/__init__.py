@@ -1,11 +1,12 @@
 """Many runs at once: set-ups, the trials made from them, and sweeps of trials."""
 
 from . import processes
-from .setup import SETTINGS, SYNTHETIC, Setup, parse_values
+from .setup import DRAWN, SETTINGS, SYNTHETIC, Setup, parse_values
 from .sweep import MAX_TRIALS, Sweep
 from .trial import METHODS, SLICE_SECONDS, Trial, epoch_cost
 
 __all__ = [
+    "DRAWN",
     "MAX_TRIALS",
     "METHODS",
     "SETTINGS",

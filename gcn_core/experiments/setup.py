@@ -12,16 +12,17 @@ from weakref import WeakValueDictionary
 from ..config import PRESETS, Config
 from ..data import load
 from ..data.builtin import BUILT_IN
+from ..data.drawn import Drawing, Drawn
 from ..data.graph import Graph
-from ..data.settings import Setting
+from ..data.settings import Setting, Settings
 from ..data.splits import SplitRule, resplit
 from ..data.synthetic import Synthetic, generate
 from ..errors import InputError
 
-SYNTHETIC = "synthetic"
-GROUPS: dict[str, Any] = {"config": Config, "rule": SplitRule, "synthetic": Synthetic}
+SYNTHETIC, DRAWN = "synthetic", "drawn"
+GROUPS: dict[str, Any] = {"config": Config, "rule": SplitRule, "synthetic": Synthetic, "drawn": Drawn}
 SETTINGS: dict[str, Setting] = {
-    "graph": Setting("graph", "cora", "Graph", "The graph to learn on.", choices=(*BUILT_IN, SYNTHETIC)),
+    "graph": Setting("graph", "cora", "Graph", "The graph to learn on.", choices=(*BUILT_IN, SYNTHETIC, DRAWN)),
     "preset": Setting(
         "preset",
         "tutorial",
@@ -44,6 +45,8 @@ def declared(name: str) -> Setting:
 
 def parse_values(name: str, text: str) -> list[Any]:
     """A list as a person types it: "4, 8, 16", or with decimal commas, "0,001; 0,01"."""
+    if declared(name).is_text:
+        raise InputError(f"{name} cannot be swept.")
     if ";" in text and declared(name).kind is float:
         text = ";".join(re.sub(r"^\s*(\d+),(\d+)\s*$", r"\1.\2", item) for item in text.split(";"))
     if doubtful := re.search(r"\d+,0\d+", text):
@@ -55,10 +58,11 @@ def parse_values(name: str, text: str) -> list[Any]:
 
 @dataclass(frozen=True)
 class Setup:
-    source: str | Graph = "cora"  # a built-in name, "synthetic", or the user's own graph
+    source: str | Graph = "cora"  # a built-in name, "synthetic", "drawn", or the user's own graph
     config: Config = field(default_factory=Config)
     rule: SplitRule = field(default_factory=SplitRule)
     synthetic: Synthetic = field(default_factory=Synthetic)
+    drawn: Drawn = field(default_factory=Drawn)
     origin: str = field(default="", compare=False)  # Python that reads the user's own graph again
 
     def changed(self, changes: Mapping[str, Any]) -> Setup:
@@ -84,18 +88,13 @@ class Setup:
         ignored = set(unused.get(self.rule.split, ("labels_per_class",))) - {"split"}
         rule = {key: value for key, value in self.rule.values().items() if key not in ignored}
         own = {"conv": self.config.model.title} if self.config.model else {}
-        return (
-            {"graph": name}
-            | self.config.in_effect()
-            | own
-            | rule
-            | (self.synthetic.values() if self.is_synthetic else {})
-        )
+        made = self.unsplit.values() if isinstance(self.unsplit, Settings) else {}
+        return {"graph": name} | self.config.in_effect() | own | rule | made
 
     def link(self) -> dict[str, str]:
         """The settings that are not defaults, as text."""
         values = (self.values() | {"conv": self.config.conv}).items()
-        return {name: str(value).lower() for name, value in values if value != SETTINGS[name].default}
+        return {name: SETTINGS[name].written(value) for name, value in values if value != SETTINGS[name].default}
 
     def with_link(self, texts: Mapping[str, str]) -> tuple[Setup, list[str]]:
         """The set-up, and a sentence for each value that had to give way to its default."""
@@ -118,6 +117,10 @@ class Setup:
         return self.source == SYNTHETIC
 
     @property
+    def drawing(self) -> Drawing | None:
+        return Drawing.read(self.drawn.drawing) if self.source == DRAWN else None
+
+    @property
     def preset(self) -> str | None:
         """The preset that the config follows, if any."""
         return next((name for name in PRESETS if self.changed({"preset": name}) == self), None)
@@ -125,7 +128,7 @@ class Setup:
     @property
     def unsplit(self) -> object:
         """Equal for two set-ups that have the same graph, under any split."""
-        return self.synthetic if self.is_synthetic else self.source
+        return self.synthetic if self.is_synthetic else self.drawn if self.source == DRAWN else self.source
 
     @property
     def data(self) -> object:
@@ -139,6 +142,8 @@ class Setup:
     def graph(self) -> Graph:
         if isinstance(self.source, Graph):
             return resplit(self.source, self.rule)
+        if drawing := self.drawing:
+            return resplit(drawing.graph(), self.rule)
         return resplit(_generated(self.synthetic) if self.is_synthetic else load(self.source), self.rule)
 
 

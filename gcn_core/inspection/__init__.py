@@ -3,8 +3,10 @@
 from ..runs.recorder import Kind
 from . import what_if
 from .attention import Attention, attention
+from .embeddings import layer_values, nearest, smoothed
 from .explanation import Explanation, explain, unit_profile
 from .learning import Backward, ParameterUpdate, backward_pass, probabilities_over, training_nodes_reached
+from .messages import Messages, messages
 from .neighbourhood import Neighbourhood, neighbourhood
 from .steps import Step
 from .suggestions import suggest
@@ -15,6 +17,7 @@ __all__ = [
     "Backward",
     "Explanation",
     "Kind",
+    "Messages",
     "Neighbourhood",
     "ParameterUpdate",
     "Step",
@@ -22,8 +25,12 @@ __all__ = [
     "attention",
     "backward_pass",
     "explain",
+    "layer_values",
+    "messages",
+    "nearest",
     "neighbourhood",
     "probabilities_over",
+    "smoothed",
     "step_values",
     "suggest",
     "trace",

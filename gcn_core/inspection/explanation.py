@@ -37,6 +37,7 @@ class Explanation:
     bias: float  # all layers' biases
     by_unit: np.ndarray  # (hidden,) the last hidden layer, whose units already hold the earlier biases
     output_bias: float
+    own_features: np.ndarray  # (features,) the part of `by_feature` that comes from the node's own row
     held_fixed: tuple[str, ...] = ()  # "attention" and "elu", where the model has them
     remainder: float = 0.0  # of a user's own model: what gradient × input and the biases leave unexplained
 
@@ -68,14 +69,19 @@ def explain(
     slopes = _slopes(logit, recorder.calls)
 
     by_node, by_feature, biases = np.zeros(graph.num_nodes), np.zeros(len(run.task.feature_names)), {}
+    place, own_features = field.places(node)[0], np.zeros(len(by_feature))
     for call, slope in slopes.items():
         if call.kind == Kind.INPUT:
             shares = as_matrix(x) * slope
+            own_features += shares[place]
             by_node[field.nodes], by_feature = shares.sum(axis=1), shares.sum(axis=0, dtype=float)
         elif call.kind == Kind.PRODUCT and call.operands[0].output is x and not by_gradient:
             assert call.parameter is not None
             by_node[field.nodes[: len(slope)]] += (as_matrix(call.output) * slope).sum(axis=1)
             by_feature += (as_matrix(call.parameter) * (as_matrix(x)[: len(slope)].T @ slope)).sum(axis=1)
+            own_features += sp.csr_matrix(as_matrix(x)[[place]]).toarray()[0] * (
+                as_matrix(call.parameter) @ slope[place]
+            )
         if (bias := call.parameter if call.kind == Kind.BIAS else call.bias) is not None:
             biases[call] = float(as_matrix(bias) @ slope.sum(axis=0))
     if own:
@@ -94,6 +100,7 @@ def explain(
         sum(biases.values()),
         by_unit,
         sum(bias for call, bias in biases.items() if call in last),
+        own_features,
         tuple(sorted(recorder.held_fixed)),
     )
     if own:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import scipy.sparse as sp
 
+from ..config import Config
 from ..data.graph import Graph
 from ..errors import InputError
 from ..runs.evaluation import Activations, activations
+from ..runs.learner import Checkpoint
 from ..runs.replay import Replay
 
 
@@ -44,27 +47,82 @@ class Silence:
     unit: int
 
 
-Edit = SetEdge | Isolate | SetFeature | Silence
+@dataclass(frozen=True)
+class SetWeights:
+    """Put numbers of one's own in a parameter, such as layers.0.weight. A bias has one row."""
+
+    parameter: str
+    cells: tuple[tuple[int, int, float], ...]  # row, column and value
+
+
+Edit = SetEdge | Isolate | SetFeature | Silence | SetWeights
+R = TypeVar("R", bound=Replay)
 
 
 def what_if(run: Replay, edits: Sequence[Edit], epoch: int | None = None) -> Activations:
     """A full forward pass after the edits, made in order. The graph and the run stay as they are."""
-    graph, config = edited(run.graph, edits), run.config
-    silenced = [edit.unit for edit in edits if isinstance(edit, Silence)]
-    if silenced and config.model:
+    copy, silenced = edited_run(run, edits), [edit.unit for edit in edits if isinstance(edit, Silence)]
+    return activations(copy.learner(epoch).model, copy.task.whole_field, silenced)
+
+
+def edited_run(run: R, edits: Sequence[Edit]) -> R:
+    """A copy to open up, in which every epoch has the edits. Its history is still the original's.
+
+    A silenced unit shows there as zeros in the last layer's weights for it.
+    """
+    graph, original = edited(run.graph, edits), run.learner(0)
+    original.optimiser.state[0] = np.nan  # it now marks the weights that no edit sets
+    weights = {
+        name: original.optimiser.slots[name][0].reshape(-1, parameter.shape[-1] if parameter.ndim else 1)
+        for name, parameter in original.model.named_parameters()
+    }
+    for edit in edits:
+        if isinstance(edit, SetWeights):
+            _set_weights(weights, edit)
+    for edit in edits:
+        if isinstance(edit, Silence):
+            _silence(weights, edit.unit, run.config)
+    places = np.flatnonzero(~np.isnan(original.optimiser.state[0]))
+    values = original.optimiser.state[0, places]
+
+    def state_at(epoch: int) -> Checkpoint:
+        checkpoint = run.learner(epoch).checkpoint()
+        checkpoint.state[0, places] = values
+        return checkpoint
+
+    task = run.task if graph is run.graph else replace(run.task, graph=graph)
+    return replace(run, task=task, edited_states=state_at, saved_test_accuracy=None)
+
+
+def _set_weights(weights: dict[str, np.ndarray], edit: SetWeights) -> None:
+    if edit.parameter not in weights:
+        raise InputError(f"This network has no parameter {edit.parameter!r:.40}. It has {', '.join(weights)}.")
+    rows, columns = weights[edit.parameter].shape
+    for row, column, value in edit.cells:
+        if not (0 <= row < rows and 0 <= column < columns):
+            raise InputError(f"{edit.parameter} is {rows} × {columns}, so it has no row {row}, column {column}.")
+        if not abs(value) <= 1e6:
+            raise InputError(f"A weight is a number within ±1,000,000, not {value:g}.")
+        weights[edit.parameter][row, column] = value
+
+
+def _silence(weights: dict[str, np.ndarray], unit: int, config: Config) -> None:
+    if config.model:
         raise InputError("Silencing a unit needs to know the model's layers, so it is for the built-in models only.")
-    if wrong := [unit for unit in silenced if config.layers == 1 or not 0 <= unit < config.hidden]:
-        raise InputError(f"This network has no hidden unit {wrong[0]}.")
-    return activations(run.learner(epoch).model, replace(run.task, graph=graph).whole_field, silenced)
+    if config.layers == 1 or not 0 <= unit < config.hidden:
+        raise InputError(f"This network has no hidden unit {unit}.")
+    for name, matrix in weights.items():
+        if name.startswith(f"layers.{config.layers - 1}.") and name.endswith("weight"):
+            matrix[unit] = 0
 
 
 def edited(graph: Graph, edits: Sequence[Edit]) -> Graph:
     """An edit that changes nothing is refused, as its result would seem to say that the thing does not matter."""
     usual_weight = graph.median_weight
     for index, edit in enumerate(edits):
-        if not isinstance(edit, Silence):
+        if isinstance(edit, SetEdge | Isolate | SetFeature):
             graph = _edited(graph, edit, usual_weight)
-        elif edit in edits[:index]:
+        elif isinstance(edit, Silence) and edit in edits[:index]:
             raise InputError(f"Unit {edit.unit} is already silenced.")
     return graph
 

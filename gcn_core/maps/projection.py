@@ -16,13 +16,13 @@ def components(values: np.ndarray | sp.csr_matrix) -> np.ndarray:
     """The rows, centred and turned onto their principal axes (from 2 to MAX_AXES), scaled to fit within ±1."""
     if isinstance(values, sp.csr_matrix):
         alike = not (values.max(axis=0) - values.min(axis=0)).count_nonzero()
-        values = np.zeros((values.shape[0], 2)) if alike else _narrowed(values)
+        values = np.zeros((values.shape[0], 2)) if alike else narrowed(values)
     x = np.nan_to_num(np.asarray(values, np.float64), posinf=0, neginf=0)
     x = _unit_scale(np.pad(x, ((0, 0), (0, max(0, 2 - x.shape[1])))))
     x -= x[0]  # so that identical rows give exact zeros, which a rounded mean would not
     x = _unit_scale(x - x.mean(axis=0))
     if x.shape[1] > 512:
-        return components(_narrowed(x))
+        return components(narrowed(x))
     variances, axes = np.linalg.eigh(x.T @ x)
     axes = axes[:, ::-1][:, : np.clip((variances > 1e-12 * variances[-1]).sum(), 2, MAX_AXES)]
     axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])  # a sign is arbitrary
@@ -34,7 +34,7 @@ def _unit_scale(x: np.ndarray) -> np.ndarray:
     return x / largest if largest > 0 else x
 
 
-def _narrowed(values: np.ndarray | sp.csr_matrix) -> np.ndarray:
+def narrowed(values: np.ndarray | sp.csr_matrix) -> np.ndarray:
     """Wide data on its leading singular vectors, found without a dense covariance."""
     if values.shape[1] <= MAX_AXES + 1:
         return sp.csr_matrix(values).toarray()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -37,6 +38,7 @@ class Replay:
     checkpoints: tuple[Checkpoint, ...]  # in order, from epoch 0 to the last
     stop: str = ""  # "early" or "diverged", if it ended before config.epochs
     saved_test_accuracy: float | None = None  # what the machine that wrote its file measured
+    edited_states: Callable[[int], Checkpoint] | None = None  # by epoch, in a copy for what-if, which replays nothing
     _replayed: deque[Checkpoint] = field(default_factory=lambda: deque(maxlen=2), init=False)
 
     @property
@@ -82,6 +84,8 @@ class Replay:
         return self.learner(epoch - 1)
 
     def _state_before(self, epoch: int) -> Checkpoint:
+        if self.edited_states:
+            return self.edited_states(epoch)
         states = (*self.checkpoints, *self._replayed.copy())
         return max((state for state in states if state.epoch <= epoch), key=lambda state: state.epoch)
 

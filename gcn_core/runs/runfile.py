@@ -30,7 +30,7 @@ from .replay import Replay, Scores
 from .task import Task
 
 R = TypeVar("R", bound=Replay)
-VERSION = 3
+VERSION = 4
 SUFFIX = ".gcnrun"
 
 
@@ -139,7 +139,7 @@ def _upgraded(header: dict[str, Any], name: str) -> dict[str, Any]:
         config = header["config"] | {"scaling": "sum", "edge_weights": "given"}
         recipe = Recipe("sum", config["weight_decay"], 1.0)
         return header | {"config": config, "recipe": asdict(recipe)}
-    if header["version"] not in (2, VERSION):  # version 2 had only the GCN, which is the default
+    if header["version"] not in (2, 3, VERSION):  # what those lack has a default: the GCN, and no columns
         raise InputError(
             f"{name} has format version {header['version']!r:.20}, and this release reads up to version {VERSION}. "
             "Upgrade GCN Explorer to open a newer file."

@@ -90,6 +90,14 @@ def test_a_version_3_file_opens_and_replays(name):
     close(run.learner(15).update().loss, stored[15, 0])
 
 
+def test_a_version_4_file_opens_with_its_columns():
+    run = gcn.load_run(VERSION_1.with_name("version-4.gcnrun"))
+    assert run.graph.names([0, 3]) == ["Stent trial", "Étude 丁"]
+    assert run.graph.columns.values("summary", [1]) == ["a drug for the failing heart"]
+    np.testing.assert_array_equal(run.graph.columns.numbers["dose"], [1.5, 2.25, np.nan, 10])
+    np.testing.assert_allclose(gcn.train(run.graph, run.config).history, run.history, atol=1e-5)
+
+
 def test_a_version_1_run_trains_further():
     trainer = gcn.Trainer.resume(gcn.load_run(VERSION_1))
     trainer.extend(40)
@@ -108,7 +116,7 @@ def altered(**changes):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (lambda: altered(header={"version": 4}), "version 4.*Upgrade"),
+        (lambda: altered(header={"version": 5}), "version 5.*Upgrade"),
         (lambda: VERSION_1.read_bytes()[:-100], "damaged"),
         (lambda: b"", "damaged"),
         (lambda: altered(history=np.zeros((3, 4))), "different epochs"),

@@ -19,6 +19,7 @@ from gcn_core.errors import InputError
         ("Cora", (2708, 5278, 1433, 7), (140, 300, 1000)),
         ("CITESEER", (3327, 4552, 3703, 6), (120, 500, 1000)),
         ("pubmed", (19717, 44324, 500, 3), (60, 500, 1000)),
+        ("computing", (1566, 3309, 2790, 7), (140, 475, 951)),
         ("karate", (34, 78, 34, 2), (2, 16, 16)),
         ("toy", (6, 5, 4, 2), (2, 2, 2)),
     ],
@@ -31,6 +32,15 @@ def test_built_in_graphs_have_their_published_sizes(name, sizes, split):
     assert graph is load(name.upper())
     totals = np.ravel(graph.scaled_features.sum(axis=1))
     np.testing.assert_allclose(totals[graph.labels >= 0], 1, rtol=1e-5)
+
+
+def test_computing_is_in_words_and_its_subject_tags_are_not_among_them():
+    graph = load("computing")
+    row, texts = graph.row("Ethernet"), graph.columns.values("definition", range(graph.num_nodes))
+    assert graph.class_names[graph.labels[row]] == "networking" and "local area network" in texts[row]
+    assert {"local", "area", "network"} <= {graph.feature_names[at] for at in graph.features[row].indices}
+    assert not [text for text in texts for name in graph.class_names if f"<{name}" in text]
+    assert np.bincount(graph.labels[graph.split.train]).tolist() == [20] * 7
 
 
 def test_cora_keeps_its_ids_and_citeseer_its_unlabelled_nodes():

@@ -24,6 +24,7 @@ from .encoding import encode
 from .file_roles import EDGE_KINDS, assign_roles
 from .header import LateCells, with_headers
 from .joining import ROW_NUMBER, NodeFile, RowNumbering, joined, number_rows, read_node_files
+from .keeping import kept_columns
 from .leaks import drawing_columns, was_drawn
 from .links import Links, read_matrix, with_cytoscape_ends
 from .roles import edge_roles, find_column, id_candidates, settle, split_candidates
@@ -85,7 +86,8 @@ def _draft(
         _refuse_edges_in_columns(nodes, ids, [column for column, kind in types.items() if not kind])
     split = None if options.split_column == "" else _split(nodes, account.roles["split_column"])
     read = [note for sheet in used for note in (*sheet.notes, *(sheet.grid.notes if sheet.grid else ()))]
-    return Draft(name, edges, classes, ids.to_pylist(), features, split, [*read, *notes])
+    columns = kept_columns(nodes, types, account, notes)
+    return Draft(name, edges, classes, ids.to_pylist(), features, split, [*read, *notes], columns)
 
 
 def _ids(nodes: Table, files: list[NodeFile], account: Survey) -> Cells:

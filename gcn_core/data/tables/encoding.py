@@ -19,17 +19,19 @@ from ..labels import Classes
 from ..messages import counted, listed, quoted
 from ..options import Survey
 from ..scaling import Kind, choose_scalings
+from ..words import length_in_words, word_counts
 from . import names
 from .leaks import drawing_columns, follows_from_label
 from .roles import holds_split
 from .table import Table, is_among, matches, where
 from .values import MISSING, NO, YES, read_categories, read_dates, read_numbers, refuse_dynamic
 from .vectors import holds_vectors, read_vectors
-from .words import length_in_words, word_counts
 
 MAX_CATEGORIES = 1_000
 
-_ID_LIKE = "looks like an id"
+# Some of the reasons for which a column gives no features.
+ID_LIKE, LONE_WORDS, SHOWN = "looks like an id", "text with no shared words", "shown only"
+DRAWN, SPLIT = "for drawing, which may show the class", "a split"
 _USES = {
     "yes or no": "yes or no, as 1 or 0",
     "category": "category, one-hot",
@@ -63,13 +65,7 @@ def encode(
     for name, chosen in types.items():
         column = _Column(table, name, chosen, notes)
         try:
-            reason = (
-                ""
-                if chosen
-                else "for drawing, which may show the class"
-                if name in drawing
-                else column.obstacle(classes)
-            )
+            reason = "" if chosen else DRAWN if name in drawing else column.obstacle(classes)
             blocks[name] = block = _Block(left_out=reason) if reason else column.block()
         except InputError as error:
             account.uses[name] = "cannot be read"
@@ -139,7 +135,7 @@ class _Column:
 
     def obstacle(self, classes: Classes | None) -> str:
         if holds_split(self.cells) or names.plain(self.name) in names.SPLIT.union(*names.MASKS):
-            return "a split"
+            return SPLIT
         if self.count and classes is not None and follows_from_label(self.name, self.cells, classes):
             return "repeats the label"
         return ""
@@ -147,6 +143,8 @@ class _Column:
     def block(self) -> _Block:
         if not self.count:
             return _Block(left_out="empty")
+        if self.chosen == SHOWN:
+            return _Block(left_out=SHOWN)
         refuse_dynamic(self.table, self.name)
         ways = {
             "yes or no": self._yes_or_no,
@@ -165,7 +163,7 @@ class _Column:
                 )
             return block
         if names.sounds_like_id(self.name) and self.variety > self.count / 2:
-            return _Block(left_out=_ID_LIKE)
+            return _Block(left_out=ID_LIKE)
         return next(block for way in ways.values() if (block := way()))
 
     def _single(self, type: str, values: np.ndarray, kind: Kind, suffix: str = "") -> _Block:
@@ -196,7 +194,7 @@ class _Column:
         ):
             return None
         elif len(numbers) >= 20 and numbers.min() in (0, 1) and (np.diff(np.sort(numbers)) == 1).all():
-            return _Block(left_out=_ID_LIKE)  # 0, 1, 2, … in any order, and too long a run to be chance
+            return _Block(left_out=ID_LIKE)  # 0, 1, 2, … in any order, and too long a run to be chance
         if stray.size:
             self.notes.append(
                 f"{self.table.place(stray[0])} has {quoted(self.cells[stray[0]])} among the numbers under "
@@ -221,7 +219,7 @@ class _Column:
         if not (self.chosen or length >= 4 or (length >= 1.5 and self.variety > min(self.count / 2, MAX_CATEGORIES))):
             return None
         if (found := word_counts(self.cells)) is None:
-            return _Block(left_out="text with no shared words")
+            return _Block(left_out=LONE_WORDS)
         return _Block("text", found[0], [f"{self.name}: {word}" for word in found[1]], Kind.WORD)
 
     def _categories(self) -> _Block:
@@ -232,7 +230,7 @@ class _Column:
             or (self.variety > self.count / 2 and names.plain(self.name) in ("label", "caption"))
             or matches(self.sample, r"https?://\S+|\S+@\S+").all()
         ):
-            return _Block(left_out=_ID_LIKE)
+            return _Block(left_out=ID_LIKE)
         elif self.variety > MAX_CATEGORIES:
             return _Block(left_out=f"more than {MAX_CATEGORIES:,} categories")
         categories = read_categories(self.table, self.name, self.notes)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import unicodedata
+from typing import TYPE_CHECKING
 
 import regex
 import scipy.sparse as sp
 
-from .table import Cells
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 MAX_WORDS = 5_000
 
@@ -29,11 +31,16 @@ def words_in(text: str) -> list[str]:
     return words
 
 
+def pieces_of(text: str) -> list[str]:
+    """The text, cut into its words and what lies between them. In a script with no spaces, into characters."""
+    return regex.findall(rf"(?V1s)[\w--{_UNSPACED}]+|[^\w]+|\X", text)
+
+
 def length_in_words(text: str) -> float:
     return max(len(regex.split(r"[\s,;|]+", text)), len(_UNSPACED_LETTER.findall(text)) / 2)
 
 
-def word_counts(cells: Cells) -> tuple[sp.csc_matrix, list[str]] | None:
+def word_counts(cells: pa.StringArray) -> tuple[sp.csc_matrix, list[str]] | None:
     """None if there is no word to count."""
     from sklearn.feature_extraction.text import CountVectorizer  # slow to import, and seldom needed
 
