@@ -6,43 +6,37 @@ import base64
 import json
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
 from .figures.style import Figure
-from .server import internals
 from .widgets import guarded
-
-BROWSER = Path(__file__).parent / "browser"
-_PARTS = {
-    "chart": [internals.FOLDER / "plotly.js", BROWSER / "sketch.js", BROWSER / "keys.js", BROWSER / "chart.js"],
-    **{name: [BROWSER / f"{name}.js"] for name in ("address", "code", "table")},
-}
-_SOURCES = {name: "".join(part.read_text("utf-8") for part in parts) for name, parts in _PARTS.items()}
 
 
 def mount(name: str, **options: Any) -> None:
+    """One of the parts in browser/, which server/page.py has put in the page."""
+    source = f"export default given => window.gcnParts.{name}(given)"
     # Registering the same definition again is cheap, and lets the component outlive a restarted runtime.
-    st.components.v2.component(f"gcn_{name}", js=_SOURCES[name], isolate_styles=False)(**options)
+    st.components.v2.component(f"gcn_{name}", js=source, isolate_styles=False)(**options)
 
 
 def _typed_array(array: np.ndarray) -> dict[str, str]:
     """Plotly's own binary encoding, which is far quicker to write and to read than a list."""
-    packed = np.ascontiguousarray(array, "<f4" if array.dtype.kind == "f" else "<i4")
-    encoded = {"dtype": packed.dtype.str[1:], "bdata": base64.b64encode(packed.data).decode()}
+    kind = "f4" if array.dtype.kind == "f" else "i4"
+    if kind == "i4" and array.min(initial=0) >= 0 and (largest := array.max(initial=0)) < 2**16:
+        kind = "u1" if largest < 2**8 else "u2"
+    encoded = {"dtype": kind, "bdata": base64.b64encode(np.ascontiguousarray(array, f"<{kind}").data).decode()}
     return encoded | ({"shape": ",".join(map(str, array.shape))} if array.ndim > 1 else {})
 
 
-def _message(figure: Figure, **options: object) -> bytes:
-    encoded = json.dumps(
-        figure,
-        default=lambda value: _typed_array(value) if value.ndim else value.item(),
-        separators=(",", ":"),
-    )
-    return f"{json.dumps(options)}\n{encoded}".encode()
+def _message(figure: Figure, cast: Figure | None = None, **options: object) -> bytes:
+    def packed(value: np.ndarray) -> object:
+        return _typed_array(value) if value.ndim else value.item()
+
+    lines = (json.dumps(part, default=packed, separators=(",", ":")) for part in (options, figure, cast))
+    return "\n".join(lines).encode()
 
 
 def chart(
@@ -52,10 +46,12 @@ def chart(
     on_event: Callable[[dict[str, Any]], object] | None = None,
     *,
     updated: bool = False,
+    cast: Figure | None = None,
 ) -> None:
-    """`on_event` gets {"kind": "click" | "select" | "legend", ...}; browser/chart.js says what each holds.
+    """`on_event` gets {"kind": "click" | "select" | "legend" | "type", ...}; browser/chart.js says what each holds.
 
-    Say `updated` if `update` may follow, so that a later figure is drawn even where it equals this one.
+    Say `updated` if `update` may follow, so that a later figure is drawn even where it equals this one. A figure of
+    maps needs its `cast`.
     """
     key = f"chart-{name}"
 
@@ -67,7 +63,7 @@ def chart(
     mount(
         "chart",
         key=key,
-        data=_message(figure, **options, at=updated and time.monotonic()),
+        data=_message(figure, cast, **options, at=updated and time.monotonic()),
         on_event_change=handle,
     )
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import csv
 import io
+import re
+from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,9 +33,21 @@ def node_table(graph: Graph, activations: Activations, rows: np.ndarray | None =
     )
 
 
+def with_columns(
+    table: pd.DataFrame, graph: Graph, rows: np.ndarray | None = None, *, name_first: bool = False
+) -> pd.DataFrame:
+    """With the nodes' own columns at its end. One that has the title of another gets a suffix."""
+    rows = np.arange(graph.num_nodes) if rows is None else rows
+    table = table.copy()
+    for column, values in graph.columns.table(rows).items():
+        title = next(title for extra in count() if (title := column + " (given)" * extra) not in table)
+        table.insert(1 if name_first and column == graph.columns.name else table.shape[1], title, values)
+    return table
+
+
 def predictions(graph: Graph, activations: Activations) -> pd.DataFrame:
     probabilities = pd.DataFrame(activations.probabilities, columns=[f"p({name})" for name in graph.class_names])
-    return node_table(graph, activations).join(probabilities)
+    return with_columns(node_table(graph, activations).join(probabilities), graph)
 
 
 def embeddings(graph: Graph, activations: Activations, mapped: np.ndarray, maps: dict[str, np.ndarray]) -> pd.DataFrame:
@@ -43,13 +57,15 @@ def embeddings(graph: Graph, activations: Activations, mapped: np.ndarray, maps:
         pd.DataFrame(activations.logits).add_prefix("logit_"),
     ]
     places = [pd.DataFrame(xy, mapped, [f"{name}_map_x", f"{name}_map_y"]) for name, xy in maps.items()]
-    return pd.concat([node_table(graph, activations)[["id", "true_class"]], *places, *layers], axis=1)
+    return with_columns(
+        pd.concat([node_table(graph, activations)[["id", "true_class"]], *places, *layers], axis=1), graph
+    )
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. A plain number such as -5 does not."""
     formula = r"^(?=\s*[=+\-@]|[\t\r])(?![+-]?[0-9.]+\Z)"
-    table = table.copy()
+    table = table.rename(columns=lambda title: re.sub(formula, "'", str(title)))
     for name in table.select_dtypes(["object", "str"]):
         table[name] = table[name].astype(object).replace(formula, "'", regex=True)
     return table.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC).encode("utf-8-sig")

@@ -20,10 +20,11 @@ from gcn_core import InputError, Run
 from gcn_core.maps import MapSeries, mapped_nodes
 
 from .figures import style
+from .figures.colouring import COLOURINGS
 from .figures.curves import curves_figure
-from .figures.maps import COLOURINGS, Panel, maps_figure
+from .figures.maps import Panel, maps_figure
 from .server import hosting
-from .text import label, listed
+from .text import class_titles, label, listed
 
 
 def curves(run: Run) -> go.Figure:
@@ -44,19 +45,17 @@ def embedding_map(
             raise InputError(f"{name} must be {listed(allowed, 'or')} here, not {given!r:.40}.")
     rows = mapped_nodes(graph.num_nodes)
     *_, frame = MapSeries(seed=run.config.seed).settle(epoch, getattr(found, layer)[rows])
-    panel = Panel(f"<b>{layer.title()}</b> · {frame.method} · epoch {epoch}", frame, found)
-    figure, names = (
-        maps_figure(graph, rows, [panel], colouring=colour, unit=unit, height=460),
-        [*graph.class_names, "none"],
-    )
+    panel = Panel(f"<b>{layer.title()}</b> · {frame.method} · epoch {epoch}", rows, frame, found)
+    figure, names = maps_figure(graph, [panel], colouring=colour, unit=unit, height=460), [*class_titles(graph), "none"]
+    figure["data"] = [trace for trace in figure["data"] if len(trace["x"])]
     for trace in figure["data"]:
-        trace["customdata"] = rows[trace["customdata"]]
+        trace |= {"type": "scattergl" if len(rows) > 300 else "scatter", "hoverinfo": "text"}
         trace["hovertext"] = [
-            f"<b>{label(graph.node_ids[row], 60)}</b><br>true: {label(names[graph.labels[row]], 60)}<br>"
+            f"<b>{label(name, 60)}</b><br>true: {label(names[graph.labels[row]], 60)}<br>"
             f"predicted: {label(names[found.predictions[row]], 60)}, {found.confidence[row]:.0%} sure"
-            for row in trace["customdata"]
+            for row, name in zip(trace["customdata"], graph.names(trace["customdata"]), strict=True)
         ]
-    return _plotly(figure).update_layout(dragmode="zoom", width=760)
+    return _plotly(figure).update_layout(width=760)
 
 
 def _plotly(figure: style.Figure) -> go.Figure:

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from gcn_core import Graph
     from gcn_core.runs import Recipe, Summary
 
 
@@ -29,6 +30,24 @@ def in_terms_of(message: str, terms: Mapping[str, str]) -> str:
 def short(text: str, length: int = 26) -> str:
     """Cut in the middle, since long names tend to share a beginning and differ at the end."""
     return text if len(text) <= length else f"{text[: length // 3]}…{text[length // 3 + 1 - length :]}"
+
+
+def clipped(text: str, length: int) -> str:
+    """Cut at the end, as a sentence is."""
+    return text if len(text) <= length else f"{text[: length - 1].rstrip()}…"
+
+
+def is_number(name: str) -> bool:
+    return bool(re.fullmatch(r"[-+]?[0-9]{1,15}(\.[0-9]+)?", name))
+
+
+def class_title(name: str) -> str:
+    """A bare number would run into the figure beside it."""
+    return f"class {name}" if is_number(name) else name
+
+
+def class_titles(graph: Graph) -> list[str]:
+    return list(map(class_title, graph.class_names))
 
 
 def shortened(names: Sequence[str], length: int = 22) -> list[str]:

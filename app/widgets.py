@@ -34,12 +34,19 @@ CHOICE_NAMES = {
     "elu": "ELU",
     "relu": "ReLU",
     "glorot": "Glorot",
+    "tutorial": "The usual GCN",
+    "pygcn": "Kipf's pygcn",
+    "paper": "Kipf & Welling 2017",
 }
 
 
 def is_second_click(first: float) -> bool:
     """Whether a click on Pause or Cancel is only the other half of the double click that began the work."""
     return time.monotonic() - first < 0.5
+
+
+def preset_title(name: str) -> str:
+    return "Veličković et al. 2018" if name == "gat" else CHOICE_NAMES[name]
 
 
 def value_in_words(value: object) -> str:
@@ -114,11 +121,22 @@ def choice(widget: Callable[..., Any], label: str, name: str, default: Any, **op
     return value
 
 
-def segments(label: str, name: str, options: Sequence[Any] | Mapping[Any, str], **more: Any) -> Any:
-    """A row of choices. A mapping gives each its label."""
+def segments(
+    label: str, name: str, options: Sequence[Any] | Mapping[Any, str], default: Any = None, **more: Any
+) -> Any:
+    """A row of choices, of which the first is the default unless one is given. A mapping gives each its label."""
     more |= {"format_func": options.get} if isinstance(options, Mapping) else {}
     keys = list(options)
-    return choice(st.segmented_control, label, name, keys[0], options=keys, required=True, wrap=True, **more)
+    return choice(
+        st.segmented_control,
+        label,
+        name,
+        keys[0] if default is None else default,
+        options=keys,
+        required=True,
+        wrap=True,
+        **more,
+    )
 
 
 def views(page: str, titles: Mapping[str, str]) -> str:

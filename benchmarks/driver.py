@@ -123,7 +123,7 @@ class Tab:
     def __init__(self, chromium: Browser, **options: Any) -> None:
         options.setdefault("viewport", {"width": 1366, "height": 768})
         self.page: Page = chromium.new_page(**options)
-        self.page.set_default_timeout(60_000)
+        self.page.set_default_timeout(15_000)
 
     def upload(self, **contents: bytes) -> None:
         """Files such as nodes_csv=b"…"."""
@@ -177,18 +177,34 @@ class Tab:
         self.page.wait_for_function(
             """([epoch, count]) => {
                 const plot = document.querySelector('.st-key-chart-maps .gcn-chart')
-                const frames = plot?.layout?.meta?.frames?.slice(-count)
-                return frames?.length && frames.every(frame => frame?.epoch === epoch && frame.settled)
+                const frames = plot?.scene?.frames.slice(-count)
+                const still = plot?.scene?.frames[0] && !plot.scene.panels.some(panel => panel.from)
+                return still && frames.every(frame => frame?.epoch === epoch && frame.settled)
             }""",
             arg=[epoch, count],
             polling=15,
         )
 
-    def place_on_map(self, trace: int = 0) -> tuple[float, float]:
-        """Where on the screen the first point of one of the left map's classes is."""
-        script = f"(plot, i) => ({ON_SCREEN})(plot, plot._fullData[i].x[0], plot._fullData[i].y[0])"
-        x, y = self.chart("maps").evaluate(script, trace)
+    def place_on_map(self, row: int = 0, panel: int = 1) -> tuple[float, float]:
+        """Where on the screen a node is. Panel 0 is the graph."""
+        script = """(plot, [row, panel]) => {
+            const {cast, panels} = plot.scene, {box, goal} = panels[panel], corner = plot.getBoundingClientRect()
+            const [x, y] = goal.slice(2 * cast.places[row])
+            return [corner.x + box.left + x, corner.y + box.top + y]
+        }"""
+        x, y = self.chart("maps").evaluate(script, [row, panel])
         return x, y
+
+    def place_of(self, name: str, value: object) -> tuple[float, float]:
+        """Of the node, edge or dot in a neighbourhood or a drawing that a click on it reports as this value."""
+        self.settle()
+        script = f"""(plot, wanted) => plot._fullData.flatMap(trace => (trace.customdata ?? []).flatMap((value, i) =>
+            String(value) === String(wanted) ? [({ON_SCREEN})(plot, trace.x[i], trace.y[i])] : []))[0]"""
+        x, y = self.chart(name).evaluate(script, value)
+        return x, y
+
+    def use_tool(self, name: str, title: str, panel: int = 0) -> None:
+        self.chart(name).get_by_role("button", name=title).nth(panel).click()
 
     def place_in_grid(self, name: str, row: int, column: int) -> tuple[float, float]:
         self.settle()

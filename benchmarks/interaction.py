@@ -9,7 +9,7 @@ from statistics import median
 
 from .driver import Tab, browser, serving
 
-FIRST_MAPS = "() => document.querySelector('.st-key-chart-maps [data-draws]')?.layout.meta.frames.every(Boolean)"
+FIRST_MAPS = "() => document.querySelector('.st-key-chart-maps [data-draws]')?.scene.frames.every(Boolean)"
 
 # Notes when each chart has drawn something new, and when the mouse last let go.
 RECORDER = """() => {
@@ -17,8 +17,8 @@ RECORDER = """() => {
     document.addEventListener('pointerup', () => { window.pressed = performance.now() }, true)
     new MutationObserver(changes => changes.forEach(({target: plot}) => {
         const name = plot.closest('[class*=st-key-chart-]').className.match(/st-key-chart-(\\S+)/)[1]
-        const draw = {name, first: plot.dataset.draws === '1', frames: plot.layout?.meta?.frames}
-        draw.length = plot._fullData?.[0]?.x?.length
+        const draw = {name, first: plot.dataset.draws === '1', frames: plot.scene?.frames.slice(1)}
+        Object.assign(draw, {length: plot._fullData?.[0]?.x?.length, glides: plot.scene?.glides})
         requestAnimationFrame(() => window.draws.push({...draw, time: performance.now()}))
     })).observe(document.body, {subtree: true, attributeFilter: ['data-draws']})
 }"""
@@ -34,8 +34,9 @@ def _answer_time(tab: Tab, act: Callable[[], object], shown: str) -> float:
     return float(tab.page.evaluate(f"({found}.time - window.pressed) / 1000"))
 
 
-def _live_rates(tab: Tab) -> tuple[float, float, int]:
-    """New pictures a second on the curves and on the maps during a paced run, and how often a chart was remounted."""
+def _live_rates(tab: Tab) -> tuple[float, float, float, int]:
+    """In a paced run: new pictures a second on the curves and on the maps, frames a second in which points moved,
+    and how often a chart was remounted."""
     tab.page.evaluate("window.draws = []")
     tab.press("Train")
     tab.page.wait_for_timeout(5500)
@@ -45,7 +46,9 @@ def _live_rates(tab: Tab) -> tuple[float, float, int]:
     curves = len({draw["length"] for draw in during if draw["name"] == "curves"}) / 4.5
     epochs = [[frame["epoch"] for frame in draw["frames"]] for draw in during if draw["name"] == "maps"]
     maps = min(len(set(of_one_map)) for of_one_map in zip(*epochs, strict=True)) / 4.5
-    return curves, maps, sum(draw["first"] for draw in draws if draw["name"] in ("curves", "maps"))
+    first, *_, last = (draw for draw in during if draw["name"] == "maps")
+    glides = 1000 * (last["glides"] - first["glides"]) / (last["time"] - first["time"])
+    return curves, maps, glides, sum(draw["first"] for draw in draws if draw["name"] in ("curves", "maps"))
 
 
 def _max_speed(tab: Tab) -> float:
@@ -56,7 +59,7 @@ def _max_speed(tab: Tab) -> float:
 
 
 def _slide(tab: Tab, share: float) -> float:
-    before = tab.chart("maps").evaluate("plot => plot.layout.meta.frames[0].epoch")
+    before = tab.chart("maps").evaluate("plot => plot.scene.frames[1].epoch")
     box = tab.page.locator(".st-key-timeline [data-testid=stSlider]").bounding_box()
     assert box
     x, y = box["x"] + share * box["width"], box["y"] + box["height"] / 2
@@ -65,12 +68,12 @@ def _slide(tab: Tab, share: float) -> float:
     )
 
 
-def _click_node(tab: Tab, trace: int) -> float:
+def _click_node(tab: Tab, row: int) -> float:
     tab.go("Train")
     tab.settle()
     tab.chart("maps").wait_for()
     tab.page.wait_for_timeout(1500)
-    return _answer_time(tab, lambda: tab.click_at(*tab.place_on_map(trace)), "draw.name === 'neighbourhood'")
+    return _answer_time(tab, lambda: tab.click_at(*tab.place_on_map(row)), "draw.name === 'neighbourhood'")
 
 
 def _slowest_view(tab: Tab) -> float:
@@ -101,7 +104,7 @@ def rows() -> Iterator[tuple[str, str, str]]:
                 )
                 starts.append(time.perf_counter() - began)
                 tab.page.close()
-        yield "Starting the server, until the curves and both maps show", "5 s", f"{median(starts):.1f} s"
+        yield "Starting the server, until the graph and both maps show", "5 s", f"{median(starts):.1f} s"
 
         with serving() as server:
             tab = Tab(chromium)
@@ -109,12 +112,13 @@ def rows() -> Iterator[tuple[str, str, str]]:
             tab.wait_for_maps(0)
             tab.page.evaluate(RECORDER)
             tab.page.wait_for_timeout(3000)
-            curves, maps, remounts = _live_rates(tab)
+            curves, maps, glides, remounts = _live_rates(tab)
             yield (
                 "Updates a second while training: curves, the slower map",
                 "10, 8",
                 f"{curves:.1f}, {maps:.1f}; {remounts} remounts",
             )
+            yield "Frames a second in which the points glide", "24", f"{glides:.0f}"
             tab.choose("Speed", "Max")
             yield (
                 "Train at Max speed, until both final maps show",
@@ -123,7 +127,7 @@ def rows() -> Iterator[tuple[str, str, str]]:
             )
             seconds = median(_slide(tab, share) for share in (0.08, 0.6, 0.3, 0.8, 0.45))
             yield "Moving the epoch slider, until both maps show that epoch", "0.3 s", f"{seconds:.2f} s"
-            seconds = median(_click_node(tab, trace) for trace in range(5))
+            seconds = median(_click_node(tab, row) for row in range(5))
             yield "Clicking a node on a map, until the Inspect page shows it", "0.3 s", f"{seconds:.2f} s"
             seconds = median(
                 _answer_time(tab, lambda: tab.press("Random"), "draw.name === 'neighbourhood'") for _ in range(5)

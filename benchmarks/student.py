@@ -79,7 +79,7 @@ class Student:
 
     def has_maps(self, epoch: int) -> bool:
         frames = self.figures["maps"]["layout"]["meta"]["frames"] if "maps" in self.figures else []
-        return frames == [{"epoch": epoch, "settled": True}] * 2
+        return frames == [{"epoch": epoch, "settled": True}] * 3
 
     def curves(self) -> np.ndarray:
         """Training and validation loss, then training and validation accuracy."""
@@ -131,7 +131,7 @@ class Student:
         if kind == "exception" or (kind == "alert" and element.format == Alert.ERROR):
             self.errors.append(str(element))
         elif kind == "bidi_component" and element.bytes:
-            options, figure = map(json.loads, element.bytes.split(b"\n"))
+            options, figure, _ = map(json.loads, element.bytes.split(b"\n"))
             self.figures[options["name"]] = figure
         elif kind in ("button", "text_input", "button_group", "file_uploader"):
             label = "upload" if kind == "file_uploader" else element.label

@@ -1,4 +1,4 @@
 // Hands the address and the tab's key to server/internals/tab.js, with a way to have the page drawn again.
-export default function ({ data, setTriggerValue }) {
+function address({ data, setTriggerValue }) {
   window.gcnTab(data, () => setTriggerValue("again", true))
 }

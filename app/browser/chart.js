@@ -1,48 +1,15 @@
-// Draws a Plotly figure in place. chart.py sends two lines of JSON: the options, then {data, layout}.
-// layout.meta may hold `narrow` (layout changes for a phone) and `nodes` (the table behind the maps' hover).
+// Draws a Plotly figure in place. chart.py sends three lines of JSON: the options, {data, layout}, and a scene's cast.
+// layout.meta may hold `narrow` (layout changes for a phone), `panels` (their number), `waves` and `typed`.
 
 const INK = '"#010203"' // these two stand for the theme's colours; see figures/style.py
 const PAPER = '"#fefdfc"'
 const NARROW = 640
 
-const shared = (window.gcnCharts ??= { views: new Map() })
+const views = new Map()
 
 // server/page.py puts the script in the page.
 function plotlyLoaded() {
   return window.Plotly ?? new Promise(resolve => document.getElementById("gcn-plotly").addEventListener("load", resolve))
-}
-
-function hasWebGL() {
-  if (shared.webGL === undefined) {
-    const context = document.createElement("canvas").getContext("webgl")
-    shared.webGL = Boolean(context)
-    context?.getExtension("WEBGL_lose_context")?.loseContext()
-  }
-  return shared.webGL
-}
-
-function decoded({ dtype, bdata }) {
-  const text = atob(bdata)
-  const bytes = new Uint8Array(text.length)
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i)
-  return new (dtype === "f4" ? Float32Array : Int32Array)(bytes.buffer)
-}
-
-// A map sends each node's id and classes once, not a sentence for every point in every frame.
-function addHoverText(traces, nodes) {
-  const [rows, labels] = [decoded(nodes.rows), decoded(nodes.labels)]
-  const panels = nodes.panels.map(panel => [decoded(panel.predictions), decoded(panel.confidence)])
-  for (const trace of traces) {
-    if (trace.meta?.panel === undefined) continue
-    const [predictions, confidence] = panels[trace.meta.panel]
-    const places = decoded(trace.customdata)
-    trace.hovertext = Array.from(places, i => {
-      const truth = nodes.classes[labels[i]] ?? "unlabelled"
-      const guess = `${nodes.classes[predictions[i]]}, ${Math.round(100 * confidence[i])}% sure`
-      return `<b>${nodes.ids[i]}</b><br>true: ${truth}<br>predicted: ${guess}`
-    })
-    trace.customdata = Array.from(places, i => rows[i])
-  }
 }
 
 function merge(target, changes) {
@@ -52,76 +19,121 @@ function merge(target, changes) {
   }
 }
 
+function themeOf(plot) {
+  const style = getComputedStyle(plot)
+  return ["text-color", "background-color", "font"].map(name => style.getPropertyValue(`--st-${name}`).trim())
+}
+
+function themed(view) {
+  const [ink, paper, family] = themeOf(view.plot)
+  const figure = JSON.parse(view.figure.replaceAll(INK, JSON.stringify(ink)).replaceAll(PAPER, JSON.stringify(paper)))
+  figure.layout.font.family = family
+  figure.layout.meta ??= {}
+  return figure
+}
+
+// The figure for the room that it has: the page, a phone, or the whole screen.
+function fitted(view) {
+  const { plot } = view
+  let figure = themed(view)
+  view.factor = 1
+  if (view.only !== undefined) {
+    view.factor = Math.max(1, 1.15 * growth(plot.clientWidth, plot.clientHeight))
+    const height = Math.min(plot.clientHeight, view.cast ? 1.5 * plot.clientWidth : 2 * view.factor * figure.layout.height)
+    figure = grown(onlyPanel(figure, view.only, view.options.description), view.factor)
+    figure.layout.height = height
+  } else if (window.innerWidth < NARROW) {
+    merge(figure.layout, { font: { size: 11 }, ...figure.layout.meta.narrow })
+    for (const trace of figure.data) if (trace.type === "heatmap" && trace.text?.[0].length > 6) Object.assign(trace, { texttemplate: "", showscale: true })
+  }
+  figure.layout.width = plot.clientWidth
+  return figure
+}
+
 function listen(view) {
   const { plot } = view
-  const send = event => view.options.listens && !view.reacting && view.trigger("event", event)
-  if (view.options.listens) listenToKeys(view, send)
+  const send = event => {
+    if (event.cell && view.typed) typeInto(view, event.cell, send)
+    else if (view.options.listens) view.trigger("event", event)
+  }
+  listenToKeys(view, send)
+  if (view.cast) listenToPointer(view, send)
+  for (const name of ["plotly_relayouting", "plotly_relayout"]) plot.on(name, () => view.scene && aim(view, 0))
   plot.on("plotly_click", ({ points: [point] }) => {
     send({ kind: "click", value: point.customdata, cell: point.data.type === "heatmap" ? point.pointNumber : undefined })
   })
-  plot.on("plotly_selected", selection => {
-    if (selection?.points) send({ kind: "select", values: selection.points.map(point => point.customdata) })
-  })
-  plot.on("plotly_deselect", () => send({ kind: "select", values: [] }))
   plot.on("plotly_legendclick", ({ data, curveNumber }) => {
     const group = data[curveNumber].meta?.group
-    if (group === undefined) return true
-    send({ kind: "legend", value: group })
-    return false
+    if (group !== undefined) send({ kind: "legend", value: group })
+    return group === undefined
   })
+}
+
+function offerTools(view, { data, layout }) {
+  const { plot } = view
+  const numbers = view.only === undefined ? [...Array(layout.meta.panels ?? 1).keys()] : [view.only]
+  const boxes = numbers.map(number => (data.some(trace => panelNumber(trace) === number) ? panelOf(plot, axisName(number)) : undefined))
+  const offer = JSON.stringify([boxes, view.only, view.dragging, Boolean(view.waves?.length)])
+  if (offer === view.offer) return
+  view.offer = offer
+  const drags = { lasso: "Lasso", zoom: "Zoom", pan: "Pan" }
+  const drag = name => tool(name, drags[name], () => ((view.chosen = name), schedule(view)), name === view.dragging)
+  const reset = () => (Object.assign(view, { resets: (view.resets ?? 0) + 1, chosen: undefined }), schedule(view))
+  // Until one zooms, more tools would only cover a narrow panel's title.
+  const dragTools = () =>
+    view.dragging === "lasso" ? [drag("zoom")] : [...[...new Set([layout.dragmode, "zoom", "pan"])].map(drag), tool("reset", "Show all", reset)]
+  const filled = () => {
+    if (filling?.target !== plot) view.only = undefined
+    schedule(view)
+  }
+  const rows = numbers.flatMap((number, index) => {
+    const box = boxes[index]
+    if (!box) return []
+    const tools = [
+      ...(view.dragging ? dragTools() : []),
+      ...(view.waves?.length ? [tool("again", "Play the messages again", () => playWaves(view))] : []),
+      tool("picture", "Download as a picture", () => offerPicture(view, number)),
+      fillTool(plot, filled, () => (view.only = number)),
+    ]
+    const right = numbers.length > 1 ? box.left + box.width - 1 : layout.width
+    return placed(element("div", { className: "gcn-tools" }, ...tools), { left: right, top: Math.max(0, box.top - 27) })
+  })
+  if (rows.length) toolbar(plot, rows)
+  plot.onmousemove = ({ clientX }) => {
+    const near = rows.find(row => row.getBoundingClientRect().right >= clientX)
+    for (const row of rows) row.classList.toggle("near", row === near)
+  }
 }
 
 async function draw(view) {
   const { plot } = view
   if (!plot.isConnected || !plot.clientWidth) return
-  const style = getComputedStyle(plot)
-  const [ink, paper] = ["text", "background"].map(name => JSON.stringify(style.getPropertyValue(`--st-${name}-color`).trim()))
-  const source = view.figure.replaceAll(INK, ink).replaceAll(PAPER, paper)
-  if (source === view.source && plot.clientWidth === view.width && !view.sketch) return
+  const { description, listens } = view.options
+  const room = view.only === undefined ? plot.clientWidth : [plot.clientWidth, plot.clientHeight, view.only]
+  const state = [view.figure, view.cast, String([themeOf(plot), room, view.chosen, view.resets])]
+  if (view.state?.every((part, index) => part === state[index])) return
 
-  const { data, layout } = JSON.parse(source)
-  const { name, description } = view.options
-  const { narrow, nodes } = layout.meta ?? {}
-  layout.meta = { frames: layout.meta?.frames }
-  layout.width = plot.clientWidth
-  layout.font.family = style.getPropertyValue("--st-font")
-  if (window.innerWidth < NARROW) {
-    merge(layout, { font: { size: 11 }, ...narrow })
-    for (const trace of data) if (trace.type === "heatmap" && trace.text?.[0].length > 6) delete trace.texttemplate
-  }
-  plot.style.height = `${layout.height}px`
-  plot.ariaLabel = view.options.listens ? `${description}. The arrow keys move about it, and Enter chooses.` : description
+  const figure = fitted(view)
+  const { meta, dragmode, height } = figure.layout
+  const playing = JSON.stringify([meta.waves, room])
+  Object.assign(view, { waves: meta.waves, typed: meta.typed, dragging: !matchMedia("(pointer: coarse)").matches && dragmode && (view.chosen ?? dragmode) }) // a finger scrolls
+  if (view.resets) figure.layout.uirevision += ` ${view.resets}`
+  plot.style.height = view.only === undefined ? `${height}px` : ""
+  plot.ariaLabel = listens ? `${description}. The arrow keys move about it, and Enter chooses.` : description
+  plot.tabIndex = listens ? 0 : -1
   await plotlyLoaded()
-  if (canSketch(view, data, layout)) {
-    if (view.outline !== outline(data, layout)) await react(view, name, hollow(data), layout)
-    sketch(view, data, layout)
-  } else {
-    const began = performance.now()
-    if (nodes) addHoverText(data, nodes)
-    await react(view, name, data, layout)
-    if (data.some(trace => trace.x?.bdata)) view.cost = performance.now() - began
+  const { data, layout } = view.cast ? hollow(figure, view.dragging) : figure
+  const outline = view.cast && JSON.stringify([data, layout])
+  if (!outline || outline !== view.outline) {
+    await window.Plotly.react(plot, data, layout, { displayModeBar: false, showTips: false, doubleClick: "reset" })
   }
-  Object.assign(view, { source, width: layout.width })
-  view.placeRing?.()
+  if (view.cast) stage(view, figure)
+  if (!view.state) listen(view)
+  if (!calm() && playing !== view.playing) playWaves(view)
+  Object.assign(view, { state, outline, playing })
+  offerTools(view, figure)
+  view.placeRing()
   plot.dataset.draws = Number(plot.dataset.draws ?? 0) + 1
-}
-
-async function react(view, name, data, layout) {
-  view.outline = outline(data, layout)
-  for (const trace of data) if (trace.type === "scattergl" && !hasWebGL()) trace.type = "scatter"
-  view.reacting = true // Plotly reports an empty selection as it takes a lasso's outline away
-  await window.Plotly.react(view.plot, data, layout, {
-    displaylogo: false,
-    showSendToCloud: false,
-    showTips: false,
-    plotGlPixelRatio: Math.min(2, window.devicePixelRatio),
-    modeBarButtons: [layout.dragmode === "lasso" ? ["lasso2d", "zoom2d", "pan2d", "resetScale2d", "toImage"] : ["toImage"]],
-    toImageButtonOptions: { filename: `gcn-explorer-${name}`, scale: 2 },
-  })
-  view.reacting = false
-  if (!view.source) listen(view)
-  view.sketch?.remove()
-  view.sketch = undefined
 }
 
 const painted = () => new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)))
@@ -141,41 +153,36 @@ function schedule(view) {
 }
 
 function newView() {
-  const plot = Object.assign(document.createElement("div"), { className: "gcn-chart", role: "figure" })
-  const view = { plot, pointed: -Infinity, drawn: Promise.resolve(), resizes: new ResizeObserver(() => schedule(view)) }
+  const plot = element("div", { className: "gcn-chart", role: "figure" })
+  const view = { plot, drawn: Promise.resolve(), resizes: new ResizeObserver(() => schedule(view)) }
   view.resizes.observe(plot)
-  plot.onpointermove = plot.onpointerdown = () => {
-    view.pointed = performance.now()
-    if (view.sketch) schedule(view)
-  }
   return view
 }
 
 function discard(view) {
   view.resizes.disconnect()
-  releaseWebGL(view.plot)
   window.Plotly?.purge(view.plot)
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
-  const text = new TextDecoder().decode(data)
-  const cut = text.indexOf("\n")
-  const options = JSON.parse(text.slice(0, cut))
-  let view = shared.views.get(options.name)
+function chart({ data, parentElement, setTriggerValue }) {
+  const [line, figure, cast] = new TextDecoder().decode(data).split("\n")
+  const options = JSON.parse(line)
+  let view = views.get(options.name)
   if (!options.update) {
     if (view?.plot.parentElement !== parentElement) {
-      shared.views.set(options.name, (view = newView()))
+      views.set(options.name, (view = newView()))
       parentElement.append(view.plot)
     }
     Object.assign(view, { options, trigger: setTriggerValue })
+    if (cast !== "null" && cast !== view.cast?.source) view.cast = readCast(cast)
   }
   if (!view) return
-  view.figure = text.slice(cut + 1)
+  view.figure = figure
   schedule(view)
   if (options.update) return
   return () => {
     if (parentElement.isConnected) return // Streamlit also cleans up after a call that newer data overtook
-    if (shared.views.get(options.name) === view) shared.views.delete(options.name)
+    if (views.get(options.name) === view) views.delete(options.name)
     view.plot.remove()
     setTimeout(discard, 1000, view) // not while the next page is being drawn
   }

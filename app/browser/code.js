@@ -2,9 +2,7 @@
 // a line and a column, and sends {key, column}.
 const SIGNS = ["61, 143, 224", "232, 116, 42"]
 
-function element(tag, className, text = "") {
-  return Object.assign(document.createElement(tag), { className, textContent: text })
-}
+const piece = (tag, className, text = "") => element(tag, { className }, text)
 
 function strip(line, column) {
   const { values, limit } = line
@@ -15,32 +13,32 @@ function strip(line, column) {
     const gap = values.length <= 40 ? `, transparent calc(${end}% - 1px) ${end}%` : ""
     return `${colour} ${index * width}% calc(${end}% - ${gap ? 1 : 0}px)${gap}`
   })
-  const cells = element("span", "strip", values.length === 1 ? values[0] : "")
+  const cells = piece("span", "strip", values.length === 1 ? values[0] : "")
   cells.style.backgroundImage = `linear-gradient(to right, ${stops.join(", ")})`
   if (column !== null) {
-    const mark = cells.appendChild(element("span", "mark"))
+    const mark = cells.appendChild(piece("span", "mark"))
     Object.assign(mark.style, { left: `${column * width}%`, width: `${width}%` })
   }
   return cells
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
-  const list = parentElement.querySelector(".gcn-code") ?? parentElement.appendChild(element("div", "gcn-code"))
+function code({ data, parentElement, setTriggerValue }) {
+  const list = fillable(parentElement, "gcn-code")
   Object.assign(list, { tabIndex: 0, role: "listbox", ariaLabel: "The model's code. The arrow keys choose a line and a value." })
   list.style.maxHeight = `${data.height}px`
   let { chosen, column } = data
 
   function draw() {
-    const head = element("div", "head")
-    head.append(...["", ...data.headings].map((text) => element("span", "", text)))
+    const head = piece("div", "head")
+    head.append(...["", ...data.headings].map((text) => piece("span", "", text)))
     const rows = data.lines.map((line, index) => {
-      const row = Object.assign(element("div", "line"), { id: `gcn-line-${index}`, role: "option" })
+      const row = Object.assign(piece("div", "line"), { id: `gcn-line-${index}`, role: "option" })
       row.ariaSelected = index === chosen
       const module = line.module === data.lines[index - 1]?.module ? "" : line.module
       row.classList.toggle("first", Boolean(module))
       const cells = strip(line, index === chosen ? column : null)
-      const code = Object.assign(element("code", "", line.code), { title: line.code })
-      row.append(element("span", "module", module), code, cells, element("span", "shape", line.shape))
+      const code = Object.assign(piece("code", "", line.code), { title: line.code })
+      row.append(piece("span", "module", module), code, cells, piece("span", "shape", line.shape))
       const under = (event) => {
         const box = cells.getBoundingClientRect()
         return Math.min(line.values.length - 1, Math.max(0, Math.floor(((event.clientX - box.x) / box.width) * line.values.length)))

@@ -1,13 +1,7 @@
 // A table of nodes. A click on a row, or Enter, sends {row}; a heading sorts. Moving about in it sends nothing.
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties)
-  made.append(...children)
-  return made
-}
-
-export default function ({ data, parentElement, setTriggerValue }) {
-  const frame = parentElement.querySelector(".gcn-table") ?? parentElement.appendChild(element("div", { className: "gcn-table" }))
+function table({ data, parentElement, setTriggerValue }) {
+  const frame = fillable(parentElement, "gcn-table")
   const source = JSON.stringify(data)
   frame.pick = row => setTriggerValue("event", { row })
   if (frame.source === source) return

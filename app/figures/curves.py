@@ -10,7 +10,7 @@ import numpy as np
 from gcn_core import Graph, Run
 from gcn_core.runs import majority_accuracy
 
-from ..text import label
+from ..text import class_titles, label
 from . import style
 from .style import Figure
 
@@ -107,11 +107,11 @@ def probabilities_figure(graph: Graph, epochs: np.ndarray, probabilities: np.nda
     """One node's class probabilities, epochs × classes. With many classes, the ten that ever rise highest."""
     classes = np.sort(np.argsort(-probabilities.max(axis=0))[:10]).tolist()
     traces = [
-        _line(label(graph.class_names[c]), epochs, probabilities[:, c], color=style.colour(c))
+        _line(label(class_titles(graph)[c]), epochs, probabilities[:, c], color=style.colour(c))
         | {"mode": "lines+markers", "marker": {"symbol": style.symbol(c), "size": 8, "maxdisplayed": 8}}
         for c in classes
     ]
-    title = style.heading("<b>This node's class probabilities</b>")
+    title = style.title("<b>This node's class probabilities</b>")
     layout = {
         "xaxis": style.axis("epoch"),
         "yaxis": _accuracy_axis(),

@@ -24,7 +24,7 @@ def matrix_figure(
     columns: Sequence[str],
     *,
     title: str = "",
-    picked: tuple[int, int] | None = None,
+    boxed: Sequence[tuple[int, int]] = (),
     room: int = 16,
 ) -> Figure:
     """Signed values. They are written in the cells if there are no more than `room` columns."""
@@ -35,6 +35,8 @@ def matrix_figure(
         cells |= {
             "text": [[_compact(value, digits) for value in row] for row in values.tolist()],
             "texttemplate": "%{text}",
+            "showscale": False,
+            "colorscale": style.BEHIND_NUMBERS,
             "textfont": {"color": style.INK, "size": 13},
         }
     names = [label(name.removeprefix("unit ")) for name in shortened(columns)]
@@ -45,13 +47,14 @@ def matrix_figure(
     layout: dict[str, Any] = {
         "xaxis": style.named_axis(names, most=2 * room, tickangle=-30 if slanted else 0),
         "yaxis": style.named_axis(list(map(label, shortened(rows))), most=height // 15 + 1, autorange="reversed"),
-        "annotations": [style.heading(f"<b>{title}</b>")] if title else [],
+        "annotations": [style.title(f"<b>{title}</b>")] if title else [],
         "margin": {"l": 4, "r": 4, "t": 28 if title else 22, "b": 4},
     }
-    if picked:
-        row, column = picked
-        box = {"x0": column - 0.5, "x1": column + 0.5, "y0": row - 0.5, "y1": row + 0.5}
-        layout["shapes"] = [{"type": "rect", "line": {"color": style.INK, "width": 2.5}} | box]
+    layout["shapes"] = [
+        {"type": "rect", "line": {"color": style.INK, "width": 2.5 if len(boxed) == 1 else 1.2}}
+        | {"x0": column - 0.5, "x1": column + 0.5, "y0": row - 0.5, "y1": row + 0.5}
+        for row, column in boxed
+    ]
     return style.figure([cells], max(height, 60) + 56 + 64 * slanted, **layout)
 
 
@@ -74,7 +77,7 @@ def confusion_figure(confusion: np.ndarray, classes: Sequence[str]) -> Figure:
     }
     cells |= {"colorbar": style.colour_bar("nodes"), "hovertemplate": "%{z} nodes<extra></extra>"}
     if len(names) <= 15:
-        cells |= {"texttemplate": "%{z}", "textfont": {"color": style.INK}, "xgap": 1, "ygap": 1}
+        cells |= {"texttemplate": "%{z}", "textfont": {"color": style.INK}, "showscale": False, "xgap": 1, "ygap": 1}
     x = style.named_axis(names, title="predicted", most=15, tickangle=-30 if max(map(len, names)) > 4 else 0)
     return style.figure(
         [cells],

@@ -1,4 +1,7 @@
-"""Embeddings as maps, side by side under one legend."""
+"""Nodes as points, side by side under one legend: the graph itself, and maps of its embeddings.
+
+The figure is a plain one of Plotly's. In the app, browser/scene.js paints its points, with what `cast` says of them.
+"""
 
 from __future__ import annotations
 
@@ -11,77 +14,35 @@ from gcn_core import Graph
 from gcn_core.maps import Frame
 from gcn_core.runs import Activations
 
-from ..text import label, shortened
+from ..text import class_titles, clipped, label
 from . import style
+from .colouring import colour_scale, groups_of, values_of
 from .style import Figure
 
-COLOURINGS = {
-    "class": "True class",
-    "prediction": "Prediction",
-    "errors": "Errors",
-    "confidence": "Confidence",
-    "split": "Split",
-    "unit": "Hidden unit",
-}
-MAX_LEGEND = 16
-WIDE = 1.6  # a panel's width over its height, about
+GRAPH = "edges"  # the method of a frame that is a picture of the graph
+FEW = 60  # so many nodes are named
+MAX_RINGED = 300  # more training nodes would hide the graph
+TEXT_BUDGET = 250_000  # characters, for all the nodes' hover notes
 
 
 @dataclass(frozen=True, eq=False)
 class Panel:
     title: str
+    rows: np.ndarray  # the nodes in it
     frame: Frame | None = None
     activations: Activations | None = None
     message: str = ""  # shown in place of a missing frame
     axes: tuple[str, str] = ("", "")  # for a layer that is drawn as it is
+    edges: np.ndarray | None = None  # edges × 2, graph rows
+    note: str = ""  # in its corner
 
-
-@dataclass(frozen=True)
-class Group:
-    name: str
-    colour: str
-    symbol: str = "circle"
-
-
-def class_groups(graph: Graph, classes: np.ndarray) -> tuple[list[Group], np.ndarray]:
-    """The legend for these class indices, and each node's entry in it."""
-    names = shortened(graph.class_names[:MAX_LEGEND], 26)
-    groups = [Group(name, style.colour(index), style.symbol(index)) for index, name in enumerate(names)]
-    groups += [
-        Group(f"{graph.num_classes - len(names)} other classes", style.GREY, "square"),
-        Group("unlabelled", style.GREY),
-    ]
-    return groups, np.where(classes < 0, len(names) + 1, np.minimum(classes, len(names)))
-
-
-def groups_of(colouring: str, graph: Graph, activations: Activations) -> tuple[list[Group], np.ndarray]:
-    if colouring == "errors":
-        groups = [
-            Group("right", style.COLOURS[4]),
-            Group("unlabelled", style.GREY, "square"),
-            Group("wrong", style.COLOURS[5], "x"),
-        ]
-        return groups, np.where(graph.labels < 0, 1, 2 * (activations.predictions != graph.labels))
-    if colouring == "split":  # the few training nodes are drawn last, on top
-        sets = [
-            Group(name, style.colour(i), style.symbol(i + 1))
-            for i, name in enumerate(("test", "validation", "training"))
-        ]
-        return [Group("in no set", "#b4b8bf"), *sets], 3 - graph.set_of
-    return class_groups(graph, activations.predictions if colouring == "prediction" else graph.labels)
-
-
-def _fitted(frame: Frame) -> np.ndarray:
-    """A t-SNE or PCA map has no units, so it is moved and scaled to fill the panel."""
-    if frame.method == "as it is":
-        return frame.positions
-    low, high = frame.positions.min(axis=0), frame.positions.max(axis=0)
-    return (frame.positions - (low + high) / 2) / (float(((high - low) / [2 * WIDE, 2]).max()) or 1)
+    @property
+    def method(self) -> str:
+        return self.frame.method if self.frame else ""
 
 
 def maps_figure(
     graph: Graph,
-    rows: np.ndarray,
     panels: list[Panel],
     *,
     colouring: str = "class",
@@ -90,119 +51,130 @@ def maps_figure(
     highlight: np.ndarray | None = None,
     revision: str = "",
     height: int = 360,
+    tool: str = "zoom",
 ) -> Figure:
-    """`rows` are the mapped nodes. Zoom lasts until `revision` changes."""
-    size = float(np.clip(230 / np.sqrt(len(rows)), 2, 16))
-    room = 1.02 + size / 120  # so that the outermost points fit whole
-    lit = None if highlight is None else np.isin(rows, highlight)
-    traces: list[dict[str, Any]] = []
-    hover: list[dict[str, np.ndarray]] = []
-    framed, notes, listed, largest, signed = [], [], set(), 0.0, False
-
-    def points(index: int, xy: np.ndarray, places: np.ndarray, marker: Figure, **more: Any) -> None:
-        trace: Figure = {"type": "scattergl" if len(rows) > 300 else "scatter", "mode": "markers", **style.on(index)}
-        trace |= {
-            "x": xy[places, 0],
-            "y": xy[places, 1],
-            "customdata": places,
-            "hoverinfo": "text",
-            "showlegend": False,
-        }
-        if lit is not None:
-            trace |= {
-                "selectedpoints": np.flatnonzero(lit[places]).tolist(),
-                "unselected": {"marker": {"opacity": 0.1}},
-            }
-        meta = {"panel": len(hover) - 1} | more.pop("meta", {})
-        traces.append(trace | {"marker": {"size": size, "opacity": 0.9} | marker, "meta": meta} | more)
-
+    """Each point's customdata is its row. Zoom lasts until `revision` changes. `tool` is what a drag does at first."""
+    traces, framed, notes, scaled, listed = [], [], [], [np.zeros(0)], set()
     for index, panel in enumerate(panels):
-        n, frame, activations = style.suffix(index), panel.frame, panel.activations
-        box: Figure = {"showline": True, "mirror": True, "linecolor": "rgba(128,128,128,0.35)"}
-        x = style.blank_axis(range=[-room * WIDE, room * WIDE], constrain="domain", constraintoward="left", **box)
-        y = style.blank_axis(range=[-room, room], constrain="domain", constraintoward="top", scaleanchor=f"x{n}", **box)
-        if frame and frame.method == "as it is":
-            x, y = (
-                style.axis(panel.axes[0], fixedrange=False, **box),
-                style.axis(panel.axes[1], fixedrange=False, side="right" if index else "left", **box),
-            )
-        framed.append((panel.title, x, y))
-        if (
-            message := "Every node has the same values here."
-            if frame and frame.method == "all alike"
-            else panel.message
-        ):
-            place = {"xref": f"x{n} domain", "yref": f"y{n} domain", "xanchor": "center"}
-            notes.append(style.heading(message, 0.5, 0.56, **place))
-        if frame is None or activations is None:
-            traces.append({"type": "scatter", "x": [], "y": [], "showlegend": False, **style.on(index)})
-            continue
-        xy = _fitted(frame)
-        hover.append({"predictions": activations.predictions[rows], "confidence": activations.confidence[rows]})
-        if colouring in ("confidence", "unit"):
-            values = (activations.confidence if colouring == "confidence" else activations.hidden[:, unit])[rows]
-            largest = max(largest, style.magnitude(values))
-            signed |= bool(values.min() < 0)
-            order = np.argsort(np.abs(values))
-            points(index, xy, order, {"color": values[order], "coloraxis": "coloraxis"})
-        else:
-            groups, members = groups_of(colouring, graph, activations)
-            for number, group in sorted(enumerate(groups), key=lambda pair: pair[1].colour != style.GREY):
-                if len(places := np.flatnonzero(members[rows] == number)):
-                    entry = {
-                        "name": label(group.name),
-                        "showlegend": number not in listed,
-                        "legendrank": number,
-                    }
-                    points(
-                        index,
-                        xy,
-                        places,
-                        {"color": group.colour, "symbol": group.symbol},
-                        meta={"group": number},
-                        **entry,
-                    )
-                    listed.add(number)
-        if mark_training:
-            ring = {"color": style.INK, "symbol": "circle-open", "size": size + 5}
-            entry = {"name": "training node", "showlegend": -1 not in listed}
-            points(index, xy, np.flatnonzero(graph.set_of[rows] == 0), ring, meta={"group": -1}, **entry)
-            listed.add(-1)
-
-    scale = {
-        "colorscale": style.SEQUENTIAL,
-        "cmin": 0,
-        "cmax": 1,
-        "colorbar": style.colour_bar("confidence", tickformat=".0%"),
-    }
-    if colouring == "unit":
-        visible = [[0, style.NEGATIVE], [0.5, "#a8acb3"], [1, style.POSITIVE]]  # a point must show at zero
-        scale = {
-            "colorscale": visible if signed else style.SEQUENTIAL,
-            "cmin": -largest * signed,
-            "cmax": largest,
-            "colorbar": style.colour_bar(f"hidden unit {unit}"),
-        }
-    nodes = {"rows": rows, "labels": graph.labels[rows], "panels": hover, "ids": _ids(graph, rows)}
+        framed.append((panel.title, *_axes(panel)))
+        place = {"xref": f"x{style.suffix(index)} domain", "yref": f"y{style.suffix(index)} domain"}
+        if message := "Every node has the same values here." if panel.method == "all alike" else panel.message:
+            notes.append(style.heading(message, 0.5, 0.56, xanchor="center", name="message", **place))
+        if panel.note:
+            notes.append(style.heading(panel.note, 0.005, 0.005, font={"size": 13}, name="note", **place))
+        traces.append({"type": "scatter", "x": [], "y": [], "showlegend": False, **style.on(index)})
+        values = values_of(colouring, graph, panel.activations, unit)
+        scaled += [] if values is None else [values[panel.rows]]
+        for trace in _traces(graph, panel, colouring, values, mark_training) if panel.frame else ():
+            group = trace["meta"].get("group")
+            trace |= style.on(index) | {"showlegend": group is not None and group not in listed}
+            listed.add(group)
+            if highlight is not None:
+                lit = np.flatnonzero(np.isin(trace["customdata"], highlight)).tolist()
+                trace |= {"selectedpoints": lit, "unselected": {"marker": {"opacity": 0.12}}}
+                trace["selected"] = {
+                    "marker": {"opacity": 1, "size": max(trace["marker"]["size"], 8 * (len(highlight) <= FEW))}
+                }
+            traces.append(trace)
     frames = [panel.frame and {"epoch": panel.frame.epoch, "settled": panel.frame.settled} for panel in panels]
     return style.panels(
         traces,
         framed,
         height,
-        0.012,
+        0.058 if any(panel.method == "as it is" for panel in panels) else 0.01,
         annotations=notes,
-        coloraxis=scale,
-        dragmode="lasso",
+        coloraxis=colour_scale(colouring, graph, unit, np.concatenate(scaled)),
+        dragmode=tool,
         uirevision=revision,
-        selectionrevision=str(None if lit is None else hash(lit.tobytes())),
-        meta={
-            "nodes": nodes | {"classes": [label(name, 60) for name in graph.class_names]},
-            "frames": frames,
-        },
+        meta={"frames": frames},
         **style.legend_below(maxheight=0.22),
     )
 
 
-def _ids(graph: Graph, rows: np.ndarray) -> list[str]:
-    ids = graph.node_ids if len(rows) == graph.num_nodes else [graph.node_ids[row] for row in rows.tolist()]
-    return [node_id if node_id.isalnum() and len(node_id) < 60 else label(node_id, 60) for node_id in ids]
+def _axes(panel: Panel) -> tuple[Figure, Figure]:
+    box: Figure = {"showline": True, "mirror": True, "linecolor": "rgba(128,128,128,0.35)"}
+    room = 1.2 if len(panel.rows) <= FEW else 1.07 if len(panel.rows) < 1000 else 1.04  # for names and whole points
+    if not panel.frame or panel.method != "as it is":
+        floor = -room - 0.12 * bool(panel.note)
+        return style.blank_axis(range=[-room, room], **box), style.blank_axis(range=[floor, room], **box)
+    middle, half = _extent(panel.frame.positions)
+    x, y = (
+        style.axis(title, fixedrange=False, range=[float(at - room * reach), float(at + room * reach)], **box)
+        for title, at, reach in zip(panel.axes, middle, half, strict=True)
+    )
+    return x, y
+
+
+def _extent(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    low, high = positions.min(axis=0).astype(float), positions.max(axis=0).astype(float)
+    return (low + high) / 2, np.where(high > low, (high - low) / 2, 1)
+
+
+def stretched(positions: np.ndarray) -> np.ndarray:
+    """To reach from −1 to 1, both across and up."""
+    middle, half = _extent(positions)
+    return (positions - middle) / half
+
+
+def _traces(graph: Graph, panel: Panel, colouring: str, values: np.ndarray | None, mark: bool) -> list[Figure]:
+    assert panel.frame is not None
+    rows, found, xy = panel.rows, panel.activations, panel.frame.positions
+    if panel.method != "as it is":  # it has no units
+        xy = stretched(xy)
+    size, trains = float(np.clip(200 / np.sqrt(len(rows)), 2, 15)), graph.set_of[rows] == 0
+    spreading = found if panel.method == GRAPH else None
+
+    def points(at: np.ndarray, marker: Figure, name: str = "", group: int | None = None) -> Figure:
+        meta: dict[str, Any] = {} if group is None else {"group": group}
+        if found:
+            meta["predictions"] = found.predictions[rows[at]]
+            meta["confidence"] = np.round(100 * np.nan_to_num(found.confidence[rows[at]])).astype(int)
+        trace: Figure = {"type": "scatter", "mode": "markers", "x": xy[at, 0], "y": xy[at, 1], "customdata": rows[at]}
+        trace |= {"name": label(name), "legendrank": 1000 if group in (None, -1) else group, "meta": meta}
+        return trace | {"marker": {"size": size, "opacity": 0.9, "line": {"width": 0}} | marker}
+
+    faint = {"color": style.GREY, "size": 0.7 * size, "opacity": 0.35}
+    if values is not None:
+        known = np.flatnonzero(np.isfinite(values[rows]))
+        order = known[np.argsort(np.abs(values[rows[known]]))]
+        traces = [points(np.setdiff1d(np.arange(len(rows)), known), faint)]
+        traces.append(points(order, {"color": values[rows[order]].astype(float), "coloraxis": "coloraxis"}))
+    else:
+        spreads = spreading is not None and colouring in ("class", "prediction")
+        groups, members = groups_of("prediction" if spreads else colouring, graph, found)
+        members, traces = members[rows], []
+        if (
+            spreading and spreads
+        ):  # training nodes show the labels that they give, and a guess is as strong as it is sure
+            members[trains] = groups_of("class", graph, found)[1][rows[trains]]
+            chance = 1 / max(graph.num_classes, 2)
+            lead = (np.nan_to_num(spreading.confidence[rows]) - chance) / (1 - chance)
+            strength = np.where(trains, 1, 0.12 + 0.88 * np.clip(4 * lead, 0, 1))
+        for number, group in sorted(enumerate(groups), key=lambda pair: pair[1].colour != style.GREY):
+            if len(at := np.flatnonzero(members == number)):
+                marker = faint if group.recedes else {"color": group.colour, "symbol": group.symbol}
+                traces.append(points(at, marker | ({"opacity": strength[at]} if spreads else {}), group.name, number))
+    if mark or (spreading and trains.sum() <= MAX_RINGED):
+        ring = {"color": style.INK, "symbol": "circle-open", "size": 1.35 * size + 2.5, "line": {"width": 1}}
+        traces.append(points(np.flatnonzero(trains), ring, "training node", -1))
+    return [trace for trace in traces if len(trace["x"])]
+
+
+def cast(graph: Graph, panels: list[Panel]) -> dict[str, Any]:
+    """What does not change from frame to frame, and so is sent once: the nodes' names and labels, and the edges."""
+    rows = np.unique(np.concatenate([panel.rows for panel in panels]))
+    columns, length = graph.columns, min(160, TEXT_BUDGET // max(len(rows), 1))
+    noted = [title for title in (*columns.texts, *columns.cells) if title != columns.name][: length >= 20]
+    return {
+        "rows": rows,
+        "names": [clipped(name, 60) for name in graph.names(rows)],
+        "notes": [
+            clipped(text if title in columns.texts or not text else f"{title}: {text}", length)
+            for title in noted
+            for text in columns.values(title, rows)
+        ],
+        "labels": graph.labels[rows] + 1,
+        "classes": ["unlabelled", *(clipped(name, 60) for name in class_titles(graph))],
+        "edges": [None if panel.edges is None else panel.edges.ravel() for panel in panels],
+        "named": len(rows) <= FEW,
+    }

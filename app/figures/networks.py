@@ -1,52 +1,64 @@
-"""Nodes and edges: one node's neighbourhood, and a picture of the whole graph."""
+"""One node's neighbourhood, with what its edges weigh and carry."""
 
 from __future__ import annotations
 
+import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from gcn_core import Graph
 from gcn_core.inspection import Neighbourhood
 from gcn_core.runs import Activations
 
-from ..text import label
+from ..text import class_titles, clipped, label
 from . import style
-from .maps import class_groups
+from .colouring import class_groups
+from .maps import stretched
 from .style import Figure
 
-
-def _edges(xy: np.ndarray, pairs: np.ndarray, width: float, colour: str) -> dict[str, Any]:
-    path = np.full((len(pairs), 3, 2), np.nan)  # a gap after each edge
-    path[:, :2] = xy[pairs]
-    line = {
-        "mode": "lines",
-        "line": {"width": width, "color": colour},
-        "hoverinfo": "skip",
-        "showlegend": False,
-    }
-    return {"type": "scatter", "x": path[..., 0].ravel(), "y": path[..., 1].ravel()} | line
+# Outside the rings, for nodes that an edit has joined to one within them.
+CORNERS = np.array([(x * across, y * up) for across, up in ((1.05, 1), (0.65, 1.1)) for x in (-1, 1) for y in (1, -1)])
+LINE = "rgba(128,128,128,0.6)"
 
 
-def _by_class(
-    graph: Graph, nodes: np.ndarray, xy: np.ndarray, sizes: np.ndarray, texts: list[str]
-) -> list[dict[str, Any]]:
-    groups, members = class_groups(graph, graph.labels[nodes])
-    return [
-        {"type": "scatter", "mode": "markers", "name": label(group.name), "x": xy[at, 0], "y": xy[at, 1]}
-        | {"customdata": nodes[at].tolist(), "hovertext": [texts[i] for i in at], "hoverinfo": "text"}
-        | {
-            "marker": {
-                "color": group.colour,
-                "symbol": group.symbol,
-                "size": sizes[at],
-                "opacity": 1,
-                "line": {"width": 0},
-            }
-        }
-        for number, group in enumerate(groups)
-        if len(at := np.flatnonzero(members == number))
-    ]
+@dataclass(frozen=True, eq=False)
+class Web:
+    """Laid out by the graph as it was, so that nothing moves when an edge is cut or added."""
+
+    nodes: np.ndarray  # graph rows; the first is in the middle
+    hops: np.ndarray
+    xy: np.ndarray
+    pairs: np.ndarray  # edges × 2, indices into `nodes`: the inner end, then the outer
+    spokes: np.ndarray  # whether each edge is the one that places its outer end
+    cut: np.ndarray
+    joined: np.ndarray
+    rings: int  # 0 if the nodes have places of their own
+
+    def entries(self, matrix: sp.csr_matrix) -> np.ndarray:
+        """What each edge's inner end takes from its outer end."""
+        return matrix[self.nodes][:, self.nodes].toarray()[*self.pairs.T]
+
+
+def web_of(around: Neighbourhood, original: Graph, edited: Graph, places: np.ndarray | None = None) -> Web:
+    """A drawn graph has `places` of its own, one for each row."""
+    nodes = around.nodes
+    beyond = np.zeros(0, int)
+    if edited is not original:
+        added = (edited.adjacency[nodes].sign() > original.adjacency[nodes].sign()).tocsr()
+        beyond = np.setdiff1d(added.indices, nodes)[: len(CORNERS)]
+    nodes, hops = np.append(nodes, beyond), np.append(around.hops, np.full(len(beyond), 2))
+    before, after = (graph.adjacency[nodes][:, nodes].toarray() != 0 for graph in (original, edited))
+    pairs = np.argwhere(np.triu(before | after))
+    parents = np.append(around.parents, np.full(len(beyond), -1))
+    was, is_now = before[*pairs.T], after[*pairs.T]
+    xy = np.vstack([_radial(around), CORNERS[: len(beyond)]])
+    count = int(around.hops.max())
+    if places is not None:
+        xy, count = stretched(places)[nodes] * 0.9, 0
+    return Web(nodes, hops, xy, pairs, parents[pairs[:, 1]] == pairs[:, 0], ~is_now, ~was, count)
 
 
 def _radial(around: Neighbourhood) -> np.ndarray:
@@ -63,149 +75,178 @@ def _radial(around: Neighbourhood) -> np.ndarray:
     return radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
 
 
+def lines(xy: np.ndarray, pairs: np.ndarray, width: float, colour: str, dash: str = "solid") -> dict[str, Any]:
+    path = np.full((len(pairs), 3, 2), np.nan)  # a gap after each edge
+    path[:, :2] = xy[pairs]
+    line = {"mode": "lines", "line": {"width": width, "color": colour, "dash": dash}, "hoverinfo": "skip"}
+    return {"type": "scatter", "x": path[..., 0].ravel(), "y": path[..., 1].ravel(), "showlegend": False} | line
+
+
+def handles(xy: np.ndarray, rows: np.ndarray, pairs: np.ndarray, texts: list[str], clear: float) -> list[Figure]:
+    """Unseen points along each edge, since Plotly takes no click on a line. A click gives its two ends' rows.
+
+    They keep `clear` of every node. The keyboard visits one point of each edge.
+    """
+    shares = np.array([0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74, 0.18, 0.82])[:, None]
+    points = xy[pairs[:, :1]] * (1 - shares) + xy[pairs[:, 1:]] * shares  # edges × shares × 2
+    free = np.linalg.norm(points[:, :, None] - xy, axis=3).min(axis=2) > clear
+    first = np.arange(len(shares)) == free.argmax(axis=1)[:, None]
+    return [
+        {"type": "scatter", "mode": "markers", "x": points[chosen][:, 0], "y": points[chosen][:, 1], "meta": meta}
+        | {"customdata": rows[pairs[edges := np.nonzero(chosen)[0]]].tolist(), "hovertext": [texts[at] for at in edges]}
+        | {"marker": {"size": 8, "opacity": 0, "color": style.GREY}, "hoverinfo": "text", "showlegend": False}
+        for chosen, meta in ((first, {"edges": True}), (free & ~first, {"pointerOnly": True}))
+    ]
+
+
+def by_class(graph: Graph, nodes: np.ndarray, xy: np.ndarray, sizes: np.ndarray, texts: list[str]) -> list[Figure]:
+    """A click gives the node's row."""
+    groups, members = class_groups(graph, graph.labels[nodes])
+    return [
+        {"type": "scatter", "mode": "markers", "name": label(clipped(group.name, 16)), "x": xy[at, 0], "y": xy[at, 1]}
+        | {"customdata": nodes[at].tolist(), "hovertext": [texts[i] for i in at], "hoverinfo": "text"}
+        | {"marker": {"color": group.colour, "symbol": group.symbol, "size": sizes[at].tolist(), **_SOLID}}
+        for number, group in enumerate(groups)
+        if len(at := np.flatnonzero(members == number))
+    ]
+
+
+_SOLID = {"opacity": 1, "line": {"width": 0}}
+
+
+def rings(name: str, xy: np.ndarray, sizes: np.ndarray, width: float, **marker: Any) -> Figure:
+    place = {"type": "scatter", "mode": "markers", "x": xy[:, 0], "y": xy[:, 1], "hoverinfo": "skip"}
+    marker |= {"size": sizes.tolist(), "opacity": 1, "line": {"width": width}}
+    return place | {"name": name, "legendrank": 2000, "marker": marker}
+
+
+def brief(value: float) -> str:
+    return (f"{value:.0f}" if 100 <= abs(value) < 1e5 else f"{value:.2g}").replace("e-0", "e-").replace("-", "−")
+
+
+def wave(web: Web, title: str, values: np.ndarray) -> Figure:
+    """For browser/waves.js: a value for each edge, or NaN where none travels. The largest few are written out."""
+    sent, largest = np.flatnonzero(np.isfinite(values)), style.magnitude(values)
+    written = sent[np.lexsort((-np.abs(values[sent]), web.pairs[sent, 0] > 0))[:5]]
+    messages = [
+        {"from": web.xy[outer].tolist(), "to": web.xy[inner].tolist(), "strength": float(values[at] / largest)}
+        | {"text": brief(values[at]) if at in written else ""}
+        for at, (inner, outer) in zip(sent, web.pairs[sent], strict=True)
+    ]
+    return {"title": title, "messages": messages}
+
+
 def neighbourhood_figure(
     graph: Graph,
-    around: Neighbourhood,
+    web: Web,
     activations: Activations,
-    contributions: np.ndarray | None,
-    height: int,
+    weights: np.ndarray,
     symbol: str,
+    *,
+    contributions: np.ndarray | None,
+    picked: int | None,
+    waves: list[Figure],
+    height: int,
 ) -> Figure:
-    """Shape and fill are the true class, or the fill is each node's contribution. A click gives the node's row.
+    """Shape and fill are the true class, or the fill is each node's contribution.
 
-    `symbol` names the edges' weights. Without one they have none to show.
+    `symbol` names the edges' `weights`. Without one they have none to show.
     """
-    xy, nodes, names = _radial(around), around.nodes, [*graph.class_names, "unlabelled"]
-    sizes = np.array([26, 17, 11])[around.hops]
+    xy, nodes, pairs = web.xy, web.nodes, web.pairs
+    sizes, names, classes = np.array([26, 17, 11])[web.hops], graph.names(nodes), [*class_titles(graph), "unlabelled"]
     texts = [
-        f"<b>{label(graph.node_ids[node], 60)}</b><br>true: {label(names[graph.labels[node]], 60)}<br>"
-        f"predicted: {label(names[activations.predictions[node]], 60)}, "
-        f"{activations.confidence[node]:.0%} sure"
-        + (f"<br>{symbol} = {weight:.3g}" if symbol else "")
+        f"<b>{label(name, 60)}</b><br>true: {label(classes[graph.labels[node]], 60)}<br>"
+        f"predicted: {label(classes[activations.predictions[node]], 60)}, {activations.confidence[node]:.0%} sure"
         + ("" if contributions is None else f"<br>contributes {contributions[node]:.3g}")
-        for node, weight in zip(nodes, around.weights, strict=True)
+        for node, name in zip(nodes, names, strict=True)
     ]
-    traces = [_edges(xy, around.links, 0.6, style.FAINT)]
-    tree = np.column_stack([around.parents, np.arange(len(nodes))])[1:]
-    widths = np.ceil((5 if symbol else 2) * around.weights[1:] / style.magnitude(around.weights[1:]))
-    if symbol == "α":  # on one scale for every epoch, so that an edge is seen to swell
-        widths = np.ceil(2 * np.minimum(20 * around.weights[1:], 12)) / 2
-    traces += [
-        _edges(xy, tree[widths == width], float(max(width, 0.5)), "rgba(128,128,128,0.55)")
-        for width in np.unique(widths)
+    about_edges = [
+        f"{label(names[inner])} – {label(names[outer])}<br>"
+        + ("click to mend" if cut else f"{symbol} = {weight:.3g}; click to cut" if symbol else "click to cut")
+        for (inner, outer), weight, cut in zip(pairs, weights, web.cut, strict=True)
     ]
+    shares = None if contributions is None else contributions[nodes]
+    traces = _edges(web, weights, symbol, shares) + handles(xy, nodes, pairs, about_edges, 0.13)
 
-    def ring(name: str, at: np.ndarray, grow: int, **marker: Any) -> dict[str, Any]:
-        place = {"type": "scatter", "mode": "markers", "x": xy[at, 0], "y": xy[at, 1], "hoverinfo": "skip"}
-        return place | {
-            "name": name,
-            "legendrank": 2000,
-            "marker": {"size": sizes[at] + grow, "opacity": 1} | marker,
-        }
-
-    wrong = np.flatnonzero(activations.predictions[nodes] != graph.labels[nodes])
-    guesses = [style.colour(guess) for guess in activations.predictions[nodes[wrong]]]
-    shapes = [f"{style.symbol(guess)}-open" for guess in activations.predictions[nodes[wrong]]]
-    traces.append(
-        ring(
-            "box: training node",
-            np.flatnonzero(graph.set_of[nodes] == 0),
-            11,
-            symbol="square-open",
-            color=style.INK,
-            line={"width": 1.5},
-        )
-    )
-    marks = _by_class(graph, nodes, xy, sizes, texts)
+    trains = graph.set_of[nodes] == 0
+    traces.append(rings("training node", xy[trains], sizes[trains] + 11, 1.5, symbol="square-open", color=style.INK))
+    if picked is not None:
+        chosen = nodes == picked
+        traces.append(rings("to be joined", xy[chosen], sizes[chosen] + 20, 3, symbol="circle-open", color=style.INK))
+    marks = by_class(graph, nodes, xy, sizes, texts)
     if contributions is None:
-        traces.append(
-            ring(
-                "outline: a different<br>predicted class", wrong, 13, symbol=shapes, color=guesses, line={"width": 2.5}
-            )
-        )
-    else:
-        for mark in marks:
-            mark["marker"] |= {
-                "color": contributions[mark["customdata"]],
-                "coloraxis": "coloraxis",
-                "line": {"width": 1, "color": style.INK},
-            }
-    # Label as many rings as there is room for; hovering gives the rest.
-    rings = 2 if len(nodes) <= 10 else 1 if (around.hops == 1).sum() <= 8 or around.hops.max() == 1 else 0
-    named = np.flatnonzero((around.hops > 0) & (around.hops <= rings))
-    middles = 0.42 * xy[around.parents] + 0.58 * xy
-    notes = [
-        {
-            "text": f"{around.weights[i]:.2g}",
-            "x": middles[i, 0],
-            "y": middles[i, 1],
-            "bgcolor": style.PAPER,
-            "borderpad": 0,
+        guesses = activations.predictions[nodes]
+        wrong = guesses != graph.labels[nodes]
+        marker = {
+            "symbol": [f"{style.symbol(c)}-open" for c in guesses[wrong]],
+            "color": [*map(style.colour, guesses[wrong])],
         }
-        for i in named
-        if symbol
-    ]
-    notes += [
-        {
-            "text": label(graph.node_ids[nodes[i]], 10),
-            "x": xy[i, 0],
-            "y": xy[i, 1],
-            "yshift": 24 if xy[i, 1] >= 0 else -24,
-        }
-        for i in named
-    ]
-    limit = 1.0 if contributions is None else style.magnitude(contributions[nodes])
+        traces.append(rings("other prediction", xy[wrong], sizes[wrong] + 13, 2.5, **marker))
+    for mark in marks if contributions is not None else ():
+        fill = {"color": contributions[mark["customdata"]], "coloraxis": "coloraxis"}  # type: ignore[index]
+        mark["marker"] |= fill | {"line": {"width": 1, "color": style.INK}}
+    below = 8 + 19 * min(3, math.ceil((len(marks) + 2) / 3))
+    reach = 1.65 if web.rings == 1 else 1.25  # one ring has its names beside it
+    limit = 1.0 if shares is None else style.magnitude(shares)
     return style.figure(
         traces + marks,
         height,
-        xaxis=style.blank_axis(range=[-1.18, 1.18], fixedrange=True),
-        yaxis=style.blank_axis(range=[-1.28, 1.28], fixedrange=True),
-        annotations=[{"showarrow": False, "font": {"size": 12}} | note for note in notes],
-        coloraxis={
-            "colorscale": style.DIVERGING,
-            "cmin": -limit,
-            "cmax": limit,
-            "colorbar": style.colour_bar("contribution", x=0, xanchor="right"),
-        },
-        margin={"l": 4, "r": 4, "t": 4, "b": 4},
-        showlegend=True,
-        legend={
-            "font": {"size": 12},
-            "itemclick": False,
-            "itemdoubleclick": False,
-            "itemsizing": "constant",
-            "x": 1,
-            "y": 1,
-        },
-        meta={"narrow": style.legend_below(maxheight=0.3) | {"height": height + 110}},
+        xaxis=style.blank_axis(range=[-reach, reach], fixedrange=True),
+        yaxis=style.blank_axis(range=[-1.3, 1.3], fixedrange=True),
+        annotations=_notes(web, names, weights if symbol else None, shares),
+        coloraxis={"colorscale": style.DIVERGING, "cmin": -limit, "cmax": limit, "showscale": False},
+        margin={"l": 4, "r": 4, "t": 4, "b": below, "autoexpand": False},  # a change of legend must not move the nodes
+        hoverdistance=10,
+        meta={"waves": waves, "narrow": {"height": height + 70, "margin": {"b": below + 20}}},
+        **style.legend_below(font={"size": 12}, itemclick=False, maxheight=below + 20),
     )
 
 
-def graph_figure(graph: Graph, nodes: np.ndarray, xy: np.ndarray, height: int = 470) -> Figure:
-    """A picture of these nodes and the edges among them; of a dense graph, every few edges."""
-    pairs = np.column_stack(graph.adjacency[nodes][:, nodes].nonzero())
-    pairs = pairs[pairs[:, 0] < pairs[:, 1]]
-    sizes = np.full(len(nodes), np.clip(200 / np.sqrt(len(nodes)), 4, 18))
-    ids = [label(graph.node_ids[node], 60) for node in nodes]
-    traces = [_edges(xy, pairs[:: len(pairs) // 8000 + 1], 0.5 if len(nodes) > 100 else 1.5, "rgba(128,128,128,0.4)")]
-    traces += _by_class(graph, nodes, xy, sizes, ids)
-    if len(nodes) <= 40:
-        written = {
-            "type": "scatter",
-            "mode": "text",
-            "textposition": "top center",
-            "cliponaxis": False,
-            "text": [f"{label(graph.node_ids[node], 10)}<br> " for node in nodes],
-        }
-        traces.append(
-            written
-            | {
-                "x": xy[:, 0],
-                "y": xy[:, 1],
-                "hoverinfo": "skip",
-                "showlegend": False,
-                "textfont": {"color": style.INK},
-            }
+def _edges(web: Web, weights: np.ndarray, symbol: str, shares: np.ndarray | None) -> list[Figure]:
+    bold = (web.spokes | web.joined | (not web.rings)) & ~web.cut
+    colours = np.where(web.joined, style.COLOURS[2], LINE)
+    widths = np.ceil((5 if symbol else 2) * weights / style.magnitude(weights[bold]))
+    if shares is not None:  # each edge shows the share of the node at its outer end
+        sent = shares[web.pairs[:, 1]]
+        colours, widths = (
+            np.where(sent > 0, style.POSITIVE, style.NEGATIVE),
+            np.round(9 * np.abs(sent) / style.magnitude(shares)),
         )
-    axes = {"xaxis": style.blank_axis(fixedrange=True), "yaxis": style.blank_axis(fixedrange=True)}
-    return style.figure(traces, height, **axes, **style.legend_below(maxheight=0.2))
+    elif symbol == "α":  # on one scale for every epoch, so that an edge is seen to swell
+        widths = np.ceil(2 * np.minimum(20 * weights, 12)) / 2
+    traces = [lines(web.xy, web.pairs[~bold & ~web.cut], 0.8, "rgba(128,128,128,0.3)")]
+    traces += [
+        lines(web.xy, web.pairs[bold & (widths == width) & (colours == colour)], max(width, 0.5), colour)
+        for width, colour in sorted({*zip(widths[bold].tolist(), colours[bold].tolist(), strict=True)})
+    ]
+    return [*traces, lines(web.xy, web.pairs[web.cut], 2, style.COLOURS[5], "6px,5px")]
+
+
+def _notes(web: Web, names: list[str], weights: np.ndarray | None, shares: np.ndarray | None) -> list[Figure]:
+    """As many rings are named as there is room for; hovering gives the rest."""
+    xy, hops = web.xy, web.hops
+    reach = 2 if len(hops) <= 10 or not web.rings else 1 if (hops == 1).sum() <= 8 or web.rings == 1 else 0
+    named = ((hops >= bool(web.rings)) & (hops <= reach)) | (np.linalg.norm(xy, axis=1) > 1.1)
+    texts = {int(at): label(clipped(names[at], 12)) for at in np.flatnonzero(named)}
+    notes = []
+    if shares is not None:
+        for at in {0, *np.argsort(-np.abs(shares), kind="stable")[:6].tolist()}:
+            texts[at] = f"{label(clipped(names[at], 9)) + ' ' if at else ''}<b>{brief(shares[at])}</b>"
+    elif weights is not None:
+        written = np.flatnonzero((web.spokes & named[web.pairs[:, 1]] | web.joined | (not web.rings)) & ~web.cut)
+        for at in written[:: 1 + (len(written) > 10)]:
+            x, y = 0.42 * xy[web.pairs[at, 0]] + 0.58 * xy[web.pairs[at, 1]]
+            notes.append({"text": brief(weights[at]), "x": x, "y": y, "bgcolor": style.PAPER, "borderpad": 0})
+    for at, text in texts.items():
+        (x, y), shift = xy[at].tolist(), (27, 21, 16)[hops[at]]
+        place = {"yshift": shift if y >= 0 else -shift}
+        if (
+            web.rings == 1 and abs(x) > 0.1 and math.hypot(x, y) < 1.1
+        ):  # outwards, where neighbours in a ring leave room
+            place = {
+                "xanchor": "left" if x > 0 else "right",
+                "xshift": 13 * x - 8 * np.sign(x) * y**8,
+                "yshift": 19 * y,
+            }
+        notes.append({"text": text, "x": x, "y": y} | place)
+    return [{"showarrow": False, "font": {"size": 13}} | note for note in notes]

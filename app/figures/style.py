@@ -29,8 +29,9 @@ COLOURS = (
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "triangle-down", "x", "star", "pentagon")
 NEGATIVE, POSITIVE = "#3D8FE0", "#E8742A"
 DIVERGING = [[0, "rgba(61,143,224,1)"], [0.5, "rgba(150,150,150,0.12)"], [1, "rgba(232,116,42,1)"]]
+BEHIND_NUMBERS = [[0, "rgba(61,143,224,0.65)"], DIVERGING[1], [1, "rgba(232,116,42,0.65)"]]  # so that they can be read
 SEQUENTIAL = [[0, "#482878"], [0.35, "#2F6C8E"], [0.7, "#35B779"], [1, "#D8C91B"]]
-COUNTS = [[0, "rgba(150,150,150,0.08)"], [1, NEGATIVE]]
+COUNTS = [[0, "rgba(150,150,150,0.08)"], [1, BEHIND_NUMBERS[0][1]]]
 
 
 def colour(index: int) -> str:
@@ -69,6 +70,11 @@ def heading(text: str, x: float = 0, y: float = 1, **options: Any) -> dict[str, 
     return {"text": text, "showarrow": False, "font": {"size": 16}} | place | options
 
 
+def title(text: str, x: float = 0) -> dict[str, Any]:
+    """The name tells the browser that a picture of this panel needs no other."""
+    return heading(text, x, name="title")
+
+
 def colour_bar(title: str = "", **options: Any) -> dict[str, Any]:
     return {
         "thickness": 10,
@@ -92,7 +98,6 @@ def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
         "margin": {"l": 4, "r": 4, "t": 28, "b": 4},
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": PAPER, "font": {"color": INK, "size": 14}},
-        "modebar": {"bgcolor": PAPER, "color": GREY, "activecolor": INK},
         "dragmode": False,
         "showlegend": False,
     }
@@ -149,14 +154,14 @@ def panels(
     width, tall = (1 - gap * (count - 1)) / count, narrow_height * count + 70
     spacing = (34 if gap < 0.03 else 80) / tall
     share = (1 - spacing * (count - 1)) / count
-    narrow: Figure = {"height": tall, "dragmode": False, "annotations": {}}
+    narrow: Figure = {"height": tall, "annotations": {}}
     titles = []
-    for panel, (title, x, y) in enumerate(framed):
+    for panel, (text, x, y) in enumerate(framed):
         left, top, n = panel * (width + gap), 1 - panel * (share + spacing), suffix(panel)
         layout[f"xaxis{n}"] = x | {"domain": [left, min(1, left + width)], "anchor": f"y{n}"}
         layout[f"yaxis{n}"] = y | {"anchor": f"x{n}"}
-        titles.append(heading(title, left))
+        titles.append(title(text, left))
         narrow |= {f"xaxis{n}": {"domain": [0, 1]}, f"yaxis{n}": {"domain": [max(0, top - share), top]}}
         narrow["annotations"][panel] = {"x": 0, "y": top, "font": {"size": 14}}
     layout["annotations"] = titles + layout.get("annotations", [])
-    return figure(traces, height, **layout | {"meta": layout.get("meta", {}) | {"narrow": narrow}})
+    return figure(traces, height, **layout | {"meta": layout.get("meta", {}) | {"narrow": narrow, "panels": count}})

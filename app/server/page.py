@@ -5,6 +5,7 @@ from __future__ import annotations
 import gzip
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import Request
@@ -13,12 +14,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from . import hosting, internals
 
+BROWSER = Path(__file__).parent.parent / "browser"  # its scripts share one scope
 PLOTLY = f"plotly-{version('plotly')}.min.js"
 
 
 @cache
 def _tags() -> bytes:
-    tab = f"<script>{(internals.FOLDER / 'tab.js').read_text('utf-8')}</script>"
+    parts = "".join(path.read_text("utf-8") for path in (internals.FOLDER / "plotly.js", *sorted(BROWSER.glob("*.js"))))
+    parts = f"(() => {{\n{parts}\nwindow.gcnParts = {{ address, chart, code, table }}\n}})()\n//# sourceURL=gcn_parts"
+    tab = f"<script>{(internals.FOLDER / 'tab.js').read_text('utf-8')}</script><script>{parts}</script>"
     hints = (f'<link rel="modulepreload" href="{part}">' for part in internals.first_parts())
     return "".join([tab, f'<script async id="gcn-plotly" src="./{PLOTLY}"></script>', *hints]).encode()
 

@@ -12,7 +12,7 @@ from typing import Any
 from gcn_core import Config, Graph, InputError, ModelError
 from gcn_core.data import Setting
 from gcn_core.experiments import SETTINGS, Setup
-from gcn_core.inspection.what_if import Edit, Isolate, SetEdge, SetFeature, Silence
+from gcn_core.inspection.what_if import Edit, Isolate, SetEdge, SetFeature, SetWeights, Silence
 
 from ..server import hosting
 from ..text import listed
@@ -22,7 +22,7 @@ from .visitor import Visitor
 Link = Sequence[tuple[str, str]]
 OWN = "own-"  # and then the graph's key
 EXPERIMENT = (*SETTINGS, "epoch", "trained", "node", "edit")
-CONTROLS = ("view", "lesson", "colour", "unit", "mark", "left", "method", "perplexity", "training")
+CONTROLS = ("view", "lesson", "colour", "unit", "mark", "left", "hops", "edges", "method", "perplexity", "training")
 BAD_LINK = "The link has a problem, so a default is used. "
 NOT_OURS = ("code", "embed", "embed_options")
 
@@ -114,6 +114,10 @@ def _follow_experiment(visitor: Visitor, texts: dict[str, str], edits: list[str]
 def _edit_text(edit: Edit) -> str:
     if isinstance(edit, SetEdge):
         return shlex.join(["cut" if edit.weight == 0 else "join", edit.source, edit.target])
+    if isinstance(edit, SetWeights):
+        return shlex.join(
+            ["weights", edit.parameter, *(str(part).removesuffix(".0") for cell in edit.cells for part in cell)]
+        )
     return shlex.join(
         [{SetFeature: "set", Isolate: "isolate", Silence: "silence"}[type(edit)], *map(str, astuple(edit))]
     )
@@ -130,10 +134,14 @@ def _read_edit(text: str) -> Edit:
                 return Isolate(node)
             case ["silence", unit]:
                 return Silence(int(unit))
+            case ["weights", parameter, *parts] if parts:
+                cells = zip(map(int, parts[::3]), map(int, parts[1::3]), map(float, parts[2::3]), strict=True)
+                return SetWeights(parameter, tuple(cells))
     except ValueError:
         pass
     raise InputError(
-        f"edit must be cut A B, join A B, set NODE FEATURE VALUE, isolate NODE or silence UNIT, not {text!r:.40}."
+        "edit must be cut A B, join A B, set NODE FEATURE VALUE, isolate NODE, silence UNIT or "
+        f"weights PARAMETER ROW COLUMN VALUE…, not {text!r:.40}."
     )
 
 

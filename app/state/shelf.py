@@ -87,7 +87,7 @@ class Shelf:
             return known
         if same := next((source for source in self.sources() if source.key == graph.key), None):
             return same
-        names = {*taken, *BUILT_IN, *BUILT_IN.values(), "Synthetic"}
+        names = {*taken, *BUILT_IN, *BUILT_IN.values(), "Synthetic", "Your drawing"}
         names |= {source.name for source in self.without(self.own(replacing)).sources()}
         lowered = {each.lower() for each in names}
         offers = (f"{name} ({number})" if number > 1 else name for number in count(1))

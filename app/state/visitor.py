@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -11,21 +12,21 @@ import numpy as np
 from gcn_core import Config, Graph, InputError, Run, Trainer
 from gcn_core.data import counted
 from gcn_core.experiments import Setup, Sweep
-from gcn_core.inspection.what_if import Edit, Silence, edited
+from gcn_core.inspection.what_if import Edit, Isolate, SetEdge, SetWeights, edited_run
 from gcn_core.runs import check_memory, memory_needed
 
 from ..server.downloads import Offers
-from ..text import listed
+from ..text import listed, short
 from ..work.experiment import Experiment
 from ..work.jobs import Collector, SweepJob
-from ..work.playback import packed_away
+from ..work.playback import Moment, packed_away
 from ..work.pool import POOL, Job
 from .registry import REGISTRY, Guest, Holdings, sweep_processes
 from .shelf import MAX_GRAPHS, MAX_RUNS, KeptRun, OwnGraph, Shelf
 from .sizes import run_holdings
 from .upload import Upload
 
-MAX_EDITS = 50  # so that an address stays short enough for any proxy
+MAX_EDITS, MAX_TYPED = 50, 150  # so that an address stays short enough for any proxy
 T = TypeVar("T")
 
 
@@ -33,6 +34,11 @@ T = TypeVar("T")
 class Highlight:
     rows: np.ndarray
     title: str
+    words: str = ""  # that were searched for
+
+    @classmethod
+    def of_search(cls, rows: Sequence[int] | np.ndarray, words: str) -> Highlight:
+        return cls(np.asarray(rows), f"with “{short(words.strip(), 40)}”", words)
 
 
 class Visitor(Guest):
@@ -54,6 +60,7 @@ class Visitor(Guest):
         self.offers = Offers(self.problems)
         self._on_screen = run_holdings(self.setup, self.experiment.graph)
         self._last_kept: Run | None = None
+        self._edited: tuple[Run, list[Edit], Run] | None = None  # a run, the edits, and its copy with them
         # What stood beside each run when it left the screen, and comes back with it: settings, highlight and edits.
         self._asides: dict[Hashable, tuple[Config, Highlight | None, list[Edit]]] = {}
 
@@ -72,7 +79,11 @@ class Visitor(Guest):
         """Take new settings. A trained run stays on screen, unless the graph or the split has changed."""
         shown, playback = self.experiment.setup, self.experiment.playback
         if setup.data != shown.data or self.experiment.untouched:
+            typed = [edit for edit in self.edits if isinstance(edit, SetWeights) and setup.source == shown.source]
             self.start(setup)
+            for edit in typed:  # a slide's weights outlast a change to the drawing or a setting, where they still fit
+                with suppress(InputError):
+                    self.add_edits([edit])
             return
         if _differences(setup, shown) in ([], ["epochs"]):
             if setup.config.epochs > shown.config.epochs:
@@ -108,7 +119,8 @@ class Visitor(Guest):
         waiting = self.experiment.setup if setup.config == self.setup.config else self.setup  # or the new run has them
         self._asides[self._place()] = waiting.config, self.highlight, self.edits
         self._asides = dict(list(self._asides.items())[-MAX_RUNS:])
-        self.setup, self.experiment, self.highlight, self.edits, self._last_kept = setup, experiment, None, [], None
+        self.setup, self.experiment, self.highlight, self.edits = setup, experiment, None, []
+        self._last_kept = self._edited = None
         if run and self._place() in self._asides:
             config, self.highlight, self.edits = self._asides[self._place()]
             self.setup = replace(setup, config=config)
@@ -160,16 +172,46 @@ class Visitor(Guest):
             self._shelve(shelf, dropped)
             REGISTRY.make_room(self, self.holdings())
 
-    def add_edits(self, new: list[Edit]) -> None:
-        """All of them, or none if one is refused."""
-        task, edits = self.experiment.playback.run.task, [*self.edits, *new]
+    def set_edits(self, edits: list[Edit]) -> None:
+        """All of them, or no change if one is refused."""
         if len(edits) > MAX_EDITS:
             raise InputError(f"At most {MAX_EDITS} edits can be stacked.")
-        for unit in (edit.unit for edit in new if isinstance(edit, Silence)):
-            if task.config.model or not 0 <= unit < task.hidden_width:
-                raise InputError(f"This network has no hidden unit {unit} that can be silenced.")
-        edited(self.experiment.graph, edits)
+        if sum(len(edit.cells) for edit in edits if isinstance(edit, SetWeights)) > MAX_TYPED:
+            raise InputError(f"At most {MAX_TYPED} weights can be typed.")
+        self._edited_copy(self.experiment.playback.run, edits)
         self.edits = edits
+
+    def add_edits(self, new: list[Edit]) -> None:
+        self.set_edits([*self.edits, *new])
+
+    def toggle_edge(self, first: int, second: int) -> None:
+        """Cut it or add it. If that only takes back an earlier edit, that edit goes."""
+        run = self.with_edits(self.experiment.playback.moment).run
+        ends = run.graph.node_ids[first], run.graph.node_ids[second]
+        related = [edit for edit in self.edits if isinstance(edit, Isolate) and edit.node in ends]
+        same = [edit for edit in self.edits if isinstance(edit, SetEdge) and {edit.source, edit.target} == {*ends}]
+        if len(same) == 1 and not related:
+            self.set_edits([edit for edit in self.edits if edit is not same[0]])
+        else:
+            self.add_edits([SetEdge(*ends, 0.0 if second in run.graph.neighbours(first) else None)])
+
+    def type_weights(self, parameter: str, cells: Mapping[tuple[int, int], float]) -> None:
+        """One edit holds all that is typed into one parameter."""
+        earlier = [edit for edit in self.edits if isinstance(edit, SetWeights) and edit.parameter == parameter]
+        merged = {(row, column): value for edit in earlier for row, column, value in edit.cells} | dict(cells)
+        edit = SetWeights(parameter, tuple((*place, value) for place, value in sorted(merged.items())))
+        self.set_edits([*(other for other in self.edits if other not in earlier), edit])
+
+    def with_edits(self, moment: Moment) -> Moment:
+        """What the Inspect page opens up."""
+        return Moment(copy, moment.epoch) if (copy := self._edited_copy(moment.run, self.edits)) else moment
+
+    def _edited_copy(self, run: Run, edits: list[Edit]) -> Run | None:
+        if not edits:
+            self._edited = None
+        elif not self._edited or self._edited[0] is not run or self._edited[1] != edits:
+            self._edited = run, edits[:], edited_run(run, edits)
+        return self._edited and self._edited[2]
 
     def holdings(self) -> Holdings:
         return self._holdings(self.shelf, self._on_screen)
@@ -183,7 +225,7 @@ class Visitor(Guest):
             if self.away:
                 self.experiment.playback.pack_away()
                 runs = (replace(kept, run=packed_away(kept.run)) for kept in self.shelf.runs)
-                self.shelf, self._last_kept = replace(self.shelf, runs=tuple(runs)), None
+                self.shelf, self._last_kept, self._edited = replace(self.shelf, runs=tuple(runs)), None, None
                 self.errands = {kind: job for kind, job in self.errands.items() if isinstance(job, SweepJob)}
                 self.offers.withdraw_stale()
 

@@ -24,6 +24,7 @@ class NamedMatrix:
     values: np.ndarray
     rows: Sequence[str]
     columns: Sequence[str]
+    parameter: str = ""  # the model's name for it, if it can be typed over
 
 
 def fits(run: Run) -> bool:
@@ -31,7 +32,10 @@ def fits(run: Run) -> bool:
 
 
 def blackboard(run: Run, epoch: int | None = None, *, training: bool = False) -> list[NamedMatrix]:
-    ids, narrator = run.graph.node_ids, Narrator(run, trace(run, None, epoch, training=training))
+    ids, narrator = (
+        run.graph.names(range(run.graph.num_nodes)),
+        Narrator(run, trace(run, None, epoch, training=training)),
+    )
     self_loops, attentions = run.config.neighbour_rule[1], iter(attention(run, epoch, training=training))
     looped, degrees = with_self_loops(run.task.edges, self_loops)
     squares = {"A": run.task.edges.toarray()}
@@ -41,8 +45,10 @@ def blackboard(run: Run, epoch: int | None = None, *, training: bool = False) ->
         squares |= {"D": np.diag(degrees), "Â": run.task.adjacency.toarray()}
     board = {("Adjacency", name): NamedMatrix("Adjacency", name, values, ids, ids) for name, values in squares.items()}
 
-    def write(stage: str, name: str, values: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> None:
-        board.setdefault((stage, name), NamedMatrix(stage, name, values, rows, columns))
+    def write(
+        stage: str, name: str, values: np.ndarray, rows: Sequence[str], columns: Sequence[str], parameter: str = ""
+    ) -> None:
+        board.setdefault((stage, name), NamedMatrix(stage, name, values, rows, columns, parameter))
 
     for step in narrator.trace.steps:
         n = max(narrator.layer(step), 1)
@@ -57,7 +63,8 @@ def blackboard(run: Run, epoch: int | None = None, *, training: bool = False) ->
                 is_weight = step.kind == Kind.PRODUCT
                 rows = narrator.columns(step.operands[0]) if is_weight else ("",)
                 name = narrator.weight_symbol(step) if is_weight else f"b{subscript(n)}"
-                write(stage, name, np.atleast_2d(step.parameter), rows, columns)
+                as_stored = "" if step.function == "linear" else step.parameter_name  # that one is shown transposed
+                write(stage, name, np.atleast_2d(step.parameter), rows, columns, as_stored)
             values = np.array([shown.row(row) for row in range(len(ids))])
             if shown.kind == Kind.LOG_SOFTMAX:
                 write(stage, "Probabilities", np.exp(values), ids, columns)

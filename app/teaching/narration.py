@@ -284,7 +284,7 @@ class Narrator:
         return np.concatenate([[0], 1 + np.sort(np.argsort(-sizes, kind="stable")[: MAX_SOURCES - 1])])
 
     def _source_names(self, sources: np.ndarray) -> list[str]:
-        ids = [self.run.graph.node_ids[row] for row in self.trace.sources[sources]]
+        ids = self.run.graph.names(self.trace.sources[sources])
         return [f"{node_id} (self)" if source == 0 else node_id for node_id, source in zip(ids, sources, strict=True)]
 
     def _product(self, step: Step) -> Telling:
@@ -374,7 +374,7 @@ class Narrator:
         if normalisation != "none":
             counted = "edge weights" if (run.graph.adjacency.data != 1).any() else "neighbours"
             loop = " and its self-loop" if self_loops else ""
-            name, degree = run.graph.node_ids[node], number(degrees[node])
+            name, degree = run.graph.names([node])[0], number(degrees[node])
             yield f"Those are degrees: {name} has {degree}, counting its {counted}{loop}."
 
     def _bias(self, step: Step) -> Telling:

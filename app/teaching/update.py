@@ -16,9 +16,9 @@ from .telling import Line, Telling
 
 def closing_lines(run: Run, trace: Trace) -> list[Line]:
     """Only a training pass goes on past its loss."""
-    lines = [] if trace.loss is None else [_loss(run, trace, trace.loss)]
-    if trace.training:
-        backward = backward_pass(run, trace.epoch)
+    backward = backward_pass(run, trace.epoch) if trace.training else None
+    lines = [] if trace.loss is None else [_loss(run, trace, trace.loss, backward)]
+    if backward:
         lines += [_backward(run, trace, backward), _update(run, trace, backward)]
     return lines
 
@@ -28,14 +28,14 @@ def _source(words: str) -> str:
     return next((line.partition("  # ")[0].strip() for line in lines if words in line), words)
 
 
-def _loss(run: Run, trace: Trace, loss: float) -> Line:
+def _loss(run: Run, trace: Trace, loss: float, backward: Backward | None) -> Line:
     graph, chance = run.graph, trace.probabilities[trace.label]
     sentence = "The loss is high where the true class gets a low probability. "
     if trace.node not in graph.split.train:
         sentence += "This node is not in the training set, so its loss changes no weight."
     else:
         balanced = ", with each class weighing the same" if run.config.balance else ""
-        mean = f", which is {number(run.scores.train_loss[trace.epoch - 1])}" if trace.training else ""
+        mean = f", which is {number(backward.loss)}" if backward else ""
         sentence += f"The training loss is its mean over the {len(graph.split.train):,} training nodes{balanced}{mean}."
     telling = Telling(
         sentence,

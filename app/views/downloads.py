@@ -39,7 +39,7 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
     moment = visitor.experiment.playback.moment
     run, graph, epoch = moment.run, moment.run.graph, moment.epoch
     setup = visitor.experiment.setup.changed({"epochs": max(run.epochs, 1)})
-    predicted = graph.num_nodes * (graph.num_classes + 5)
+    predicted = graph.num_nodes * (graph.num_classes + 5 + len(graph.columns.cells))
 
     def watch(*news: object) -> None:
         if visitor.away:
@@ -51,7 +51,7 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
             return make()
 
     def written(write: Callable[[pd.DataFrame], bytes], table: Callable[[], pd.DataFrame], cells: int) -> bytes:
-        with REGISTRY.reserving(visitor, cells * CELL_BYTES, "This download"):
+        with REGISTRY.reserving(visitor, cells * CELL_BYTES + 4 * graph.columns.nbytes, "This download"):
             return write(table()) if cells < QUICK_CELLS else apart(write, table(), watch=watch)
 
     def predictions() -> pd.DataFrame:
@@ -96,5 +96,5 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
     standalone = "Unzip the Python script and run `python train.py`; it needs only torch, NumPy and SciPy."
     st.caption(
         f"{'' if run.config.model else standalone} Run the gcn_core script with `python run.py reproduce.py` in a "
-        "checkout. For a picture of any chart, point at it and press its camera button."
+        "checkout. For an SVG or PNG of any panel, point at it and press its camera button."
     )

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-import numpy as np
 import streamlit as st
 
 from gcn_core import Graph, InputError
 from gcn_core.experiments import Sweep
-from gcn_core.maps import draw_graph
 
 from ..chart import chart
 from ..figures.curves import overlay_figure
-from ..figures.networks import graph_figure
+from ..figures.maps import cast, maps_figure
 from ..figures.summaries import summary_figure
 from ..session import current
 from ..state.visitor import Visitor
@@ -22,9 +20,10 @@ from ..teaching.lesson import Lesson, lesson_files, read_lesson
 from ..text import percent, plain
 from ..widgets import choice, guarded, live, open_page
 from ..work.jobs import SweepJob
+from ..work.layout import lay_out
 from .compare.sweeps import progress
 from .inspect import matrices
-from .panels import side_by_side
+from .panels import graph_panel, side_by_side
 
 
 def show() -> None:
@@ -71,9 +70,9 @@ def show() -> None:
 
 
 def _small_graph(graph: Graph) -> None:
-    figure = graph_figure(graph, np.arange(graph.num_nodes), draw_graph(graph.adjacency), height=280)
+    panels = [graph_panel(graph, next(lay_out(graph)))]
     with st.container(width=560):
-        chart("lesson-graph", figure, "The lesson's graph")
+        chart("lesson-graph", maps_figure(graph, panels, height=300), "The lesson's graph", cast=cast(graph, panels))
 
 
 def _outcome(visitor: Visitor, lesson: Lesson, job: SweepJob) -> None:

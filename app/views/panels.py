@@ -1,37 +1,77 @@
-"""Maps with their titles, for the Train, Compare and Lessons pages."""
+"""Maps and pictures of the graph, with their titles, for any page."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
 
-from gcn_core import Run
-from gcn_core.maps import mapped_nodes
+import numpy as np
+
+from gcn_core import Graph, Run
+from gcn_core.maps import Frame, mapped_nodes
 
 from ..chart import chart
-from ..figures.maps import Panel, maps_figure
+from ..figures.maps import FEW, GRAPH, Panel, cast, maps_figure
 from ..state.visitor import Visitor
-from ..text import label
+from ..text import class_titles, label
 from ..widgets import live
+from ..work.jobs import Collector
+from ..work.layout import Layout, Lines, lay_out, lines_among
 from ..work.mapping import Picture, final_pictures
 from ..work.playback import is_large
 from ..work.pool import POOL
 
+POWERS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
-def panel(title: str, run: Run, layer: str, picture: Picture | None) -> Panel:
-    name = f"<b>{label(title, 40)}</b>"
+
+def _waiting(what: str) -> str:
+    return "Waiting for a turn on the server…" if POOL.crowded else f"{what}…"
+
+
+def _note(sample: str, lines: Lines | None) -> str:
+    thinned = f"1 edge in {lines.stride:,}" if lines and lines.stride > 1 else ""
+    return ", ".join(filter(None, [sample, thinned]))
+
+
+def panel(title: str, run: Run, layer: str, picture: Picture | None, lines: Lines | None = None) -> Panel:
+    name, rows, edges = f"<b>{label(title, 200)}</b>", mapped_nodes(run.graph.num_nodes), lines.pairs if lines else None
     if layer == "hidden" and not run.task.hidden_width:
-        return Panel(name, message="This network has no hidden layer.")
+        return Panel(name, rows, message="This network has no hidden layer.")
     if picture is None:
-        return Panel(name, message="Waiting for a turn on the server…" if POOL.crowded else "Making the map…")
-    frame, shown = picture.frame, len(picture.frame.positions)
-    columns = {"input": run.task.feature_names, "logits": run.graph.class_names}.get(layer, ("unit 0", "unit 1"))
-    is_narrow = layer == "hidden" and run.task.hidden_width == 1
+        return Panel(name, rows, message=_waiting("Making the map"), edges=edges)
+    frame = picture.frame
+    columns = {"input": run.task.feature_names, "logits": class_titles(run.graph)}.get(layer, ("unit 0", "unit 1"))
+    is_narrow = layer not in ("input", "logits") and run.task.hidden_width == 1
     across, up, *_ = [*columns[: 1 if is_narrow else 2], "rank"]
-    axes = label(across), label(up)
-    when = f" · epoch {frame.epoch}" if layer != "input" else ""
-    sample = f" · a sample of {shown:,} nodes" if shown < run.graph.num_nodes else ""
-    return Panel(f"{name} · {frame.method}{when}{sample}", frame, picture.activations, axes=axes)
+    when = f"epoch {frame.epoch}"
+    if layer == "input":
+        when = f"Â{str(frame.epoch).translate(POWERS)}X, no training" if frame.epoch else "X"
+    sample = f"A random {len(rows):,} of {run.graph.num_nodes:,} nodes" if len(rows) < run.graph.num_nodes else ""
+    title, axes = f"{name} · {frame.method} · {when}", (label(across), label(up))
+    return Panel(title, rows, frame, picture.activations, axes=axes, edges=edges, note=_note(sample, lines))
+
+
+def layout_job(visitor: Visitor) -> Collector[Layout]:
+    graph, setup = visitor.experiment.graph, visitor.experiment.setup
+    return visitor.ask("layout", setup.unsplit, lambda: lay_out(graph, setup.drawing), is_large(graph))
+
+
+def graph_panel(graph: Graph, layout: Layout | None, picture: Picture | None = None) -> Panel:
+    """With a picture of any layer, it shows that epoch's predictions."""
+    title = "<b>The graph</b>"
+    if layout is None:
+        return Panel(title, np.zeros(0, int), message=_waiting("Drawing the graph"))
+    shown = len(layout.rows)
+    sample = f"The {shown:,} of {graph.num_nodes:,} nodes nearest its hub" if shown < graph.num_nodes else ""
+    frame = Frame(picture.frame.epoch if picture else 0, GRAPH, layout.positions)
+    return Panel(
+        f"{title} · predictions · epoch {frame.epoch}" if picture else title,
+        layout.rows,
+        frame,
+        picture.activations if picture else None,
+        edges=layout.lines.pairs,
+        note=_note(sample, layout.lines),
+    )
 
 
 def side_by_side(visitor: Visitor, runs: Mapping[str, Run], layer: str, method: str = "t-SNE", **options: Any) -> None:
@@ -40,12 +80,12 @@ def side_by_side(visitor: Visitor, runs: Mapping[str, Run], layer: str, method: 
     large = any(is_large(run.graph, run.config) for run in finished)
     job = visitor.ask("final maps", (finished, layer), lambda: final_pictures(finished, layer, method), large)
     graph = finished[-1].graph
+    lines = lines_among(graph, np.arange(graph.num_nodes)) if graph.num_nodes <= FEW else None
 
     def draw() -> None:
-        pictures = job.latest or [None] * len(runs)
-        panels = [panel(title, runs[title], layer, picture) for title, picture in zip(runs, pictures, strict=True)]
-        figure = maps_figure(graph, mapped_nodes(graph.num_nodes), panels, revision=f"{[*runs]} {layer}", **options)
-        figure["layout"]["dragmode"] = "zoom"
-        chart("compared", figure, "The runs' maps, side by side")
+        pictures = zip(runs, job.latest or [None] * len(runs), strict=True)
+        panels = [panel(title, runs[title], layer, picture, lines) for title, picture in pictures]
+        figure = maps_figure(graph, panels, revision=f"{[*runs]} {layer}", **options)
+        chart("compared", figure, "The runs' maps, side by side", cast=cast(graph, panels))
 
     live(draw, lambda: job.busy, 0.25)

@@ -15,7 +15,7 @@ from gcn_core.runs import Activations, class_scores, summarise
 from ..chart import chart, mount
 from ..figures.grids import confusion_figure
 from ..state.visitor import Highlight, Visitor
-from ..text import plain, scores_in_words, short, shortened
+from ..text import class_titles, clipped, is_number, plain, scores_in_words, short, shortened
 from ..widgets import guarded, inspect_node, segments
 from ..work.mapping import MapJob
 
@@ -28,15 +28,16 @@ PARTS = {"test": "Test", "val": "Validation", "train": "Training"}
 
 def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
     moment, graph = visitor.experiment.playback.moment, visitor.experiment.graph
-    if visitor.experiment.untouched:
+    with st.container():
         _highlighted(visitor, moment.activations)
-        st.caption("This is the untrained network. Press Train; its scores and its errors will appear here.")
+    if visitor.experiment.untouched:
         return
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"#### Scores at epoch {moment.epoch}", width="content")
         filled = [part for part in PARTS if len(getattr(graph.split, part))]
-        part = segments("Nodes scored", "part", filled, format_func=PARTS.get, label_visibility="collapsed")
+        usual = next(part for part in filled if part != "test" or visitor.experiment.playback.complete)
+        part = segments("Nodes scored", "part", filled, usual, format_func=PARTS.get, label_visibility="collapsed")
         nodes, activations = getattr(graph.split, part), moment.activations
         st.markdown(f"Accuracy {scores_in_words(summarise(graph, activations.predictions, nodes))}")
     if empty := [PARTS[part].lower() for part in PARTS if part not in filled]:
@@ -47,14 +48,14 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
 
     def highlight_cell(event: dict[str, Any]) -> None:
         true, guess = event["cell"]
-        names = [short(graph.class_names[c]) for c in (true, guess)]
+        names = [short(class_titles(graph)[c]) for c in (true, guess)]
         chosen = nodes[(graph.labels[nodes] == true) & (activations.predictions[nodes] == guess)]
         title = f"of {names[0]} predicted as {names[1]} at epoch {moment.epoch}, in the {PARTS[part].lower()} set"
         visitor.highlight = Highlight(chosen, title) if len(chosen) else None
 
     left, right = st.columns(2, gap="medium")
     with left:
-        st.caption("Confusion matrix. Click a cell to list its nodes and light them up on the maps.")
+        st.caption("Confusion matrix. Click a cell to list its nodes above, and light them up on the maps.")
         chart(
             "confusion",
             confusion_figure(scores.confusion, graph.class_names),
@@ -63,12 +64,14 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
         )
     with right:
         st.caption("Precision: how often a prediction of the class is right. Recall: how much of the class is found.")
-        table = {"class": shortened(graph.class_names, 28), "nodes": scores.confusion.sum(axis=1)}
+        numbered = all(map(is_number, graph.class_names))  # they then sort as numbers
+        names = list(map(float, graph.class_names)) if numbered else shortened(graph.class_names, 28)
+        table = {"class": names, "nodes": scores.confusion.sum(axis=1)}
         shares = {"precision": scores.precision, "recall": scores.recall, "F1": scores.f1}
         formats = {name: st.column_config.NumberColumn(format="%.2f") for name in shares}
+        formats |= {"class": st.column_config.NumberColumn(format="plain", alignment="left")} if numbered else {}
         st.dataframe(table | shares, hide_index=True, column_config=formats, placeholder="–")
 
-    _highlighted(visitor, activations)
     wrong = nodes[activations.predictions[nodes] != graph.labels[nodes]]
     st.markdown("#### The worst errors" if len(wrong) else "#### No errors in this set")
     if len(wrong):
@@ -88,11 +91,14 @@ def _highlighted(visitor: Visitor, activations: Activations) -> None:
 def _nodes(name: str, graph: Graph, activations: Activations, rows: np.ndarray) -> None:
     from ..exports import node_table
 
-    node_list(name, node_table(graph, activations, rows[:MAX_LISTED]), rows, inspect_node)
+    node_list(name, graph, node_table(graph, activations, rows[:MAX_LISTED]), rows, inspect_node)
 
 
-def node_list(name: str, table: pd.DataFrame, rows: np.ndarray, pick: Callable[[int], None]) -> None:
+def node_list(name: str, graph: Graph, table: pd.DataFrame, rows: np.ndarray, pick: Callable[[int], None]) -> None:
     """A table of the first of these rows, in which a click picks a node."""
+    from ..exports import with_columns
+
+    table = with_columns(table.rename(columns={"true_class": "true class"}), graph, rows[: len(table)], name_first=True)
     key, rows_listed = f"nodes-{name}", rows[: len(table)].tolist()
 
     def picked() -> None:
@@ -103,10 +109,12 @@ def node_list(name: str, table: pd.DataFrame, rows: np.ndarray, pick: Callable[[
         "Click a row to inspect that node, or a heading to sort."
         + (f" The first {len(table):,} are listed." if len(table) < len(rows) else "")
     )
-    columns = [  # the only numbers are shares
+    columns = [  # the only numbers are shares; a node's own columns are text
         {
-            "name": str(title).replace("_", " "),
-            "values": (values.fillna(0) if values.dtype.kind == "f" else values).tolist(),
+            "name": short(str(title), 40),
+            "values": values.fillna(0).tolist()
+            if values.dtype.kind == "f"
+            else [clipped(text, 120) for text in values],
         }
         for title, values in table.items()
     ]

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import streamlit as st
 
 from gcn_core import PRESETS
 from gcn_core.data import BUILT_IN, counted
-from gcn_core.experiments import SETTINGS, SYNTHETIC
+from gcn_core.experiments import DRAWN, SETTINGS, SYNTHETIC
 from gcn_core.runs import Recipe
 
 from ..state import own_model
 from ..state.visitor import Visitor
 from ..text import recipe_in_words, short, shortened
-from ..widgets import CHOICE_NAMES, bound, setting
+from ..widgets import CHOICE_NAMES, bound, preset_title, setting
 
 RATES = (0.0001, 0.0003, 0.001, 0.003, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.3, 1.0)
 
@@ -22,30 +23,40 @@ RATES = (0.0001, 0.0003, 0.001, 0.003, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.3, 
 def show(visitor: Visitor) -> None:
     _graph(visitor)
     _model(visitor)
-    for name in ("aggregate", "heads", "hidden"):
+    for name in ("aggregate", "heads", "layers", "hidden"):
         setting(name)
     setting("dropout", slider=True, step=0.05)
     setting("lr", options=RATES)
     setting("epochs", step=50)
+    setting("inputs")
+    recipe = Recipe.of(visitor.experiment.graph, visitor.setup.config)
     st.caption(
-        f"In effect: {recipe_in_words(Recipe.of(visitor.experiment.graph, visitor.setup.config))}",
+        f"In effect: {recipe_in_words(replace(recipe, scaling='none') if visitor.setup.source == DRAWN else recipe)}",
         help="These follow the graph and its split, unless you set them under More.",
     )
+    _section(visitor, "More", _more)
+
+
+def _section(visitor: Visitor, title: str, fill: Callable[[Visitor], None]) -> None:
+    """One that is filled only while it is open."""
+    key = title.lower().replace(" ", "-")
 
     def remember() -> None:
-        visitor.choices["more"] = st.session_state["more"]
+        visitor.choices[key] = st.session_state[key]
 
-    more = st.expander("More", visitor.choices.get("more", False), key="more", on_change=remember)
-    if more.open:
-        with more:
-            _more(visitor)
+    section = st.expander(title, visitor.choices.get(key, False), key=key, on_change=remember)
+    if section.open:
+        with section:
+            fill(visitor)
 
 
 def _graph(visitor: Visitor) -> None:
     source, graph = visitor.setup.source, visitor.experiment.graph
     own = {each.graph.key: each for each in sorted(visitor.shelf.graphs, key=lambda each: each.graph.name)}
-    titles = shortened([*BUILT_IN.values(), "Synthetic", *(each.graph.name for each in own.values())], 20)
-    names = dict(zip([*BUILT_IN, SYNTHETIC, *own], titles, strict=True))
+    titles = shortened(
+        [*BUILT_IN.values(), "Synthetic", "Your drawing", *(each.graph.name for each in own.values())], 20
+    )
+    names = dict(zip([*BUILT_IN, SYNTHETIC, DRAWN, *own], titles, strict=True))
 
     def choose(key: str) -> None:
         if key in own:
@@ -88,15 +99,18 @@ def _more(visitor: Visitor) -> None:
         visitor.setup.preset,
         lambda name: visitor.change({"preset": name} if name else {}),
         options=list(PRESETS),
+        format_func=preset_title,
         placeholder="your own mix",
         help=SETTINGS["preset"].help,
     )
-    for name in ("weight_decay", "scaling", "balance"):
+    for name in ("weight_decay", "scaling", "normalisation", "self_loops", "balance", "seed"):
+        setting(name)
+    _section(visitor, "Rarely needed", _rare)
+
+
+def _rare(visitor: Visitor) -> None:
+    for name in ("activation", "bias", "residual", "input_dropout", "attention_dropout", "init", "decay_on"):
         setting(name)
     if visitor.experiment.graph.median_weight != 1:
         setting("edge_weights")
-    for name in ("seed", "normalisation", "bias", "self_loops", "layers", "residual", "activation", "inputs"):
-        setting(name)
-    for name in ("input_dropout", "attention_dropout", "init", "decay_on"):
-        setting(name)
     setting("patience", step=10)

@@ -8,7 +8,7 @@ from itertools import count
 from gcn_core import Trainer
 from gcn_core.experiments import Setup
 
-from .mapping import LAYERS, STEP, MapJob
+from .mapping import DEEP, LAYERS, STEP, MapJob
 from .playback import Playback
 from .pool import Job
 
@@ -33,7 +33,7 @@ class Experiment:
         return self.playback.run.epochs == 0 and not self.playback.busy and not self.playback.run.stop
 
     def layers(self) -> dict[str, str]:
-        """What the left map can show, with its title. In a user's own model, that is any step."""
+        """What the middle map can show, with its title. In a user's own model, that is any step."""
         if self._steps is None:
             run, self._steps = self.playback.run, {}
             for index, step in enumerate(run.trace(self.graph.node_ids[0], 0).steps if run.config.model else []):
@@ -41,7 +41,12 @@ class Experiment:
                     self._steps[f"{STEP}{index}"] = (
                         f"{index + 1}. {step.module}{': ' if step.module else ''}{step.code}"
                     )
-        return {layer: LAYERS[layer] for layer in ("hidden", "input")} | self._steps
+        config = self.playback.run.config
+        earlier = {
+            f"{DEEP}{layer}": f"Hidden layer {layer}" for layer in range(1, 0 if config.model else config.layers - 1)
+        }
+        last = f"Hidden layer {config.layers - 1}" if earlier else LAYERS["hidden"]
+        return {"input": LAYERS["input"], **earlier, "hidden": last, **self._steps}
 
     def watch(self, layers: list[str], method: str = "t-SNE", perplexity: int = 30) -> dict[str, MapJob]:
         """The maps of these layers. No other map is worked on until it is asked for again."""

@@ -10,7 +10,7 @@ from time import monotonic, sleep
 import numpy as np
 
 from gcn_core import Run
-from gcn_core.inspection import step_values
+from gcn_core.inspection import layer_values, smoothed, step_values
 from gcn_core.maps import Frame, MapSeries, mapped_nodes
 from gcn_core.runs import Activations
 
@@ -19,6 +19,7 @@ from .pool import ANSWER, BACKGROUND, POOL, Job
 
 LAYERS = {"hidden": "Hidden layer", "logits": "Output layer", "input": "Input features"}
 STEP = "step-"  # and then its place among a trace's steps: a layer of a user's own model
+DEEP = "layer-"  # and then its number, from 1: a hidden layer before the last
 FRAME_SECONDS = 0.04  # about what a live frame takes to make
 FIRST_FRAME_PAUSE = 0.15  # leaves the processor to the page while it shows an answer
 
@@ -49,6 +50,7 @@ class MapJob(Job):
         self._picture: Picture | None = None
         self._settling: Settling | None = None
         self._cost = 0.0  # seconds that the last frame took
+        self.hops = 0  # how often the input is smoothed. In its frames, that stands for the epoch.
         self._followed = False  # whether the class has been watching it move
 
     @property
@@ -70,7 +72,7 @@ class MapJob(Job):
         return self._playback.moving and self._layer != "input"
 
     def _epoch(self, moment: Moment) -> int:
-        return 0 if self._layer == "input" else moment.epoch
+        return self.hops if self._layer == "input" else moment.epoch
 
     def longest_wait(self) -> float | None:
         rested, settling = monotonic() - self.served, self._settling
@@ -91,7 +93,7 @@ class MapJob(Job):
         live, moment = self._live, self._playback.moment
         if live and moment.epoch:
             self._settling, self._followed = None, True
-            frame = self._series.follow(moment.epoch, self._values(moment))
+            frame = self._series.follow(moment.epoch, self._values(moment, moment.epoch))
         else:
             frame = self._series.recall(self._epoch(moment)) or self._settle(moment)
         if frame.settled:
@@ -106,22 +108,26 @@ class MapJob(Job):
         frame = self._picture.frame if self._picture else None
         if frame and frame.settled and frame.epoch == self._epoch(moment):
             return frame
-        *_, last = self._new_series().settle(self._epoch(moment), self._values(moment))
+        *_, last = self._new_series().settle(epoch := self._epoch(moment), self._values(moment, epoch))
         return last
 
     def _settle(self, moment: Moment) -> Frame:
         epoch = self._epoch(moment)
         if not self._settling or self._settling.epoch != epoch:
             final = self._layer == "input" or (epoch == moment.run.epochs and self._playback.complete)
-            self._settling = Settling(epoch, self._series.settle(epoch, self._values(moment), final=final))
+            self._settling = Settling(epoch, self._series.settle(epoch, self._values(moment, epoch), final=final))
         self._settling.given += 1
         return next(self._settling.frames)
 
-    def _values(self, moment: Moment) -> np.ndarray:
+    def _values(self, moment: Moment, epoch: int) -> np.ndarray:
         if self._layer.startswith(STEP):
-            values = step_values(moment.run, int(self._layer.removeprefix(STEP)), moment.epoch)
+            values = step_values(moment.run, int(self._layer.removeprefix(STEP)), epoch)
+        elif self._layer.startswith(DEEP):
+            values = layer_values(moment.run, int(self._layer.removeprefix(DEEP)), epoch)
+        elif self._layer == "input":
+            values = smoothed(moment.run.task, epoch)
         else:
-            values = moment.run.task.features if self._layer == "input" else getattr(moment.activations, self._layer)
+            values = getattr(moment.activations, self._layer)
         return values[mapped_nodes(moment.run.graph.num_nodes)]
 
 

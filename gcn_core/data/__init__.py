@@ -10,7 +10,7 @@ from .builtin import ASSETS, BUILT_IN
 from .drawn import Drawing, Drawn
 from .files import File
 from .loading import load, survey
-from .messages import Damaged, counted, reading
+from .messages import Damaged, counted, quoted, reading
 from .options import COLUMN_TYPES, EDGE_ROLES, FILE_OPTIONS, FILE_ROLES, NODE_ROLES, SEPARATORS, FileSurvey, Survey
 from .settings import AUTO, Setting
 from .statistics import Statistics, drawable_nodes, statistics
@@ -40,6 +40,7 @@ __all__ = [
     "limits",
     "load",
     "pieces_of",
+    "quoted",
     "reading",
     "statistics",
     "survey",

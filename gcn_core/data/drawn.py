@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 from urllib.parse import quote_plus
 
 import numpy as np
@@ -24,8 +26,8 @@ MAX_NODES, MAX_FEATURES, MAX_NAME, MAX_LENGTH = 16, 8, 20, 3000
 WIDTH, HEIGHT = 12, 8  # of the grid that the nodes stand on
 SETS = ("train", "val", "test")
 FIRST = (
-    "features,f1,f2;node,A,3,6,red,train,1,0;node,B,3,2,red,val,2,1;node,C,6,4,blue,test,1,1;"
-    "node,D,10,4,blue,train,0,2;edges,A,B,C;edges,B,C;edges,C,D"
+    "features,f1,f2;node,A,3,6,cat,train,1,0;node,B,3,2,cat,val,2,1;node,C,6,4,dog,test,1,1;"
+    "node,D,10,4,dog,train,0,2;edges,A,B,C;edges,B,C;edges,C,D"
 )
 
 
@@ -42,6 +44,8 @@ class DrawnNode:
 class Drawing:
     """Checked when it is made."""
 
+    GRID: ClassVar = WIDTH, HEIGHT
+    SETS: ClassVar = SETS
     features: tuple[str, ...]
     nodes: tuple[DrawnNode, ...]
     edges: frozenset[frozenset[str]]
@@ -102,6 +106,10 @@ class Drawing:
                 statements.append(["edges", name, *later])
         return ";".join(map(",".join, statements))
 
+    @property
+    def places(self) -> np.ndarray:
+        return np.array([node.place for node in self.nodes], float)
+
     def graph(self) -> Graph:
         """Its features are not scaled, so that round numbers stay round."""
         names = [node.name for node in self.nodes]
@@ -127,10 +135,14 @@ class Drawing:
         place = place or max(inside, key=lambda spot: min(math.dist(spot, node.place) for node in self.nodes))
         return replace(self, nodes=(*self.nodes, DrawnNode(free, place, "", "test", (0.0,) * len(self.features))))
 
-    def changed(self, row: int, **changes: object) -> Drawing:
-        old, new = self.nodes[row], replace(self.nodes[row], **changes)  # type: ignore[arg-type]
-        edges = (frozenset(new.name if end == old.name else end for end in edge) for edge in self.edges)
-        return Drawing(self.features, tuple(new if node is old else node for node in self.nodes), frozenset(edges))
+    def changed(self, row: int, **changes: Any) -> Drawing:
+        return self.with_nodes([replace(node, **changes) if at == row else node for at, node in enumerate(self.nodes)])
+
+    def with_nodes(self, nodes: Sequence[DrawnNode]) -> Drawing:
+        """These in place of its own, one for one. The edges follow any new names."""
+        renamed = {old.name: new.name for old, new in zip(self.nodes, nodes, strict=True)}
+        edges = frozenset(frozenset(renamed[end] for end in edge) for edge in self.edges)
+        return Drawing(self.features, tuple(nodes), edges)
 
     def without(self, row: int) -> Drawing:
         edges = frozenset(edge for edge in self.edges if self.nodes[row].name not in edge)

@@ -27,8 +27,8 @@ SETTINGS: dict[str, Setting] = {
         "preset",
         "tutorial",
         "Preset",
-        "tutorial is the usual GCN; pygcn normalises by row; paper follows Kipf & Welling (2017); gat follows "
-        "Veličković et al. (2018).",
+        "Whose recipe to follow: the usual GCN (tutorial), Kipf's PyTorch code, which normalises by row (pygcn), "
+        "Kipf & Welling 2017 (paper), or the attention network of Veličković et al. 2018 (gat).",
         choices=tuple(PRESETS),
     ),
     **{name: declared for group in GROUPS.values() for name, declared in group.declared().items()},

@@ -10,7 +10,6 @@ import scipy.sparse as sp
 from ..fast.sparse import Pattern
 from ..runs.recorder import Kind
 from ..runs.replay import Replay
-from ..runs.task import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +24,7 @@ class Attention:
         return self.edges.filled(self.values.mean(axis=1) if head is None else self.values[:, head])
 
 
-def attention(
-    run: Replay, epoch: int | None = None, *, training: bool = False, task: Task | None = None
-) -> list[Attention]:
-    """One for each layer that has any. `task` may be the run's own on an edited graph."""
-    recorder = run.recording((task or run.task).whole_field, epoch, training)
+def attention(run: Replay, epoch: int | None = None, *, training: bool = False) -> list[Attention]:
+    """One for each layer that has any."""
+    recorder = run.recording(run.task.whole_field, epoch, training)
     return [Attention(c.edges, c.output.numpy()) for c in recorder.calls if c.kind == Kind.ATTENTION and c.edges]

@@ -17,8 +17,6 @@ class Neighbourhood:
     nodes: np.ndarray  # graph rows
     hops: np.ndarray
     parents: np.ndarray  # index into `nodes` of the node that it sends its message to; 0 for the node itself
-    weights: np.ndarray  # Â[parent, node]
-    links: np.ndarray  # links × 2, indices into `nodes`: the other edges among them
     omitted: tuple[int, ...]  # how many nodes are left out at one hop, and at two
 
 
@@ -28,12 +26,8 @@ def neighbourhood(
     hops: int,
     importance: np.ndarray | None = None,
     limits: tuple[int, int] = (14, 28),
-    shown: sp.csr_matrix | None = None,
 ) -> Neighbourhood:
-    """At each hop keep the nodes of most `importance`, which by default is the weight of their path to the node.
-
-    `shown` takes the place of Â in the weights, but not in the choice, so that the picture holds still as it changes.
-    """
+    """At each hop keep the nodes of most `importance`, which by default is the weight of their path to the node."""
     edges, weighted = task.graph.adjacency, task.adjacency
     nodes, parents, path_weights = np.array([node]), np.array([0]), np.ones(1)
     depths, omitted = [0], []
@@ -53,10 +47,7 @@ def neighbourhood(
         path_weights = np.append(path_weights, path[kept])
         depths += [hop] * len(kept)
         omitted.append(len(ring) - len(kept))
-    a, b = edges[nodes][:, nodes].nonzero()
-    links = np.column_stack([a, b])[(a < b) & (parents[b] != a)]
-    weights = _entries(weighted if shown is None else shown, nodes[parents], nodes)
-    return Neighbourhood(nodes, np.array(depths), parents, weights, links, tuple(omitted))
+    return Neighbourhood(nodes, np.array(depths), parents, tuple(omitted))
 
 
 def _entries(matrix: sp.csr_matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -9,6 +9,8 @@ from ..adjacency import normalise
 from .descent import Descent
 from .tsne import RELEASE
 
+MAX_PULLS = 100_000  # in a denser graph, each node follows a sample of its edges
+
 
 def draw_graph(adjacency: sp.csr_matrix) -> np.ndarray:
     """Positions, nodes × 2."""
@@ -21,6 +23,11 @@ def draw_graph(adjacency: sp.csr_matrix) -> np.ndarray:
         return np.array(
             list(nx.spring_layout(nx.from_scipy_sparse_array(adjacency), iterations=300, weight=None, seed=0).values())
         )
+    if adjacency.nnz > MAX_PULLS:
+        adjacency = adjacency.copy()
+        share = MAX_PULLS / len(start) / np.repeat(degrees := np.diff(adjacency.indptr), degrees)
+        adjacency.data = adjacency.data * (np.random.default_rng(0).random(adjacency.nnz) < share)
+        adjacency.eliminate_zeros()
     outgoing = normalise(adjacency, "row", self_loops=False)
     p = outgoing + outgoing.T
     descent = Descent(start * 1e-2)

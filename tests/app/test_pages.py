@@ -85,7 +85,7 @@ def figures(test):
         raise AssertionError(f"{constant} is not JSON")
 
     messages = [element.proto.bytes.split(b"\n") for element in test.get("bidi_component") if element.proto.bytes]
-    return {json.loads(options)["name"]: json.loads(figure, parse_constant=refuse) for options, figure in messages}
+    return {json.loads(options)["name"]: json.loads(figure, parse_constant=refuse) for options, figure, _ in messages}
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from benchmarks import driver
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=10_000)
 
 
 @pytest.fixture(scope="package")
@@ -37,7 +37,7 @@ def visit(chromium, server):
         tab.page.add_init_script(script)
         tab.page.on("request", check)
         tab.page.on("pageerror", lambda error: failures.append(error))
-        tab.page.on("console", lambda message: "gcn_chart" in message.text and failures.append(message.text))
+        tab.page.on("console", lambda message: "gcn_parts" in message.text and failures.append(message.text))
         tab.page.goto(server.url + path)
         return tab
 

@@ -11,9 +11,9 @@ CURVE = "document.querySelector('.st-key-chart-curves .gcn-chart')?._fullData?.[
 
 
 def lit(tab):
-    """The highlighted nodes' rows in each map."""
-    script = """plot => ['x', 'x2'].map(axis => plot.data.filter(trace => trace.xaxis === axis)
-        .flatMap(trace => (trace.selectedpoints ?? []).map(point => trace.customdata[point])).sort((a, b) => a - b))"""
+    """The highlighted nodes' rows in the graph and in each map."""
+    script = """({scene}) => scene.panels.map(({marks}) => marks.filter(mark => mark.isLit && !mark.isRing)
+        .map(mark => scene.cast.rows[mark.place]).sort((a, b) => a - b))"""
     tab.settle()
     return tab.chart("maps").evaluate(script)
 
@@ -32,19 +32,18 @@ def test_change_the_settings_train_watch_click_a_point_and_read_its_activations(
     tab.choose("Speed", "Slow")
     tab.press("Train")
     early = tab.page.wait_for_function(f"() => {CURVE}").json_value()
+    expect(tab.page.locator(".gcn-scores")).to_contain_text("The test score comes at the end")
     tab.page.wait_for_function(f"() => {CURVE} >= Math.min({early} + 1, 150)")
     tab.choose("Speed", "Max")
     tab.wait_for_maps(150)
     assert tab.chart("maps").evaluate("plot => window.mounted === plot")
-    assert (
-        tab.chart("maps").evaluate("plot => plot._fullData.reduce((sum, trace) => sum + trace.x.length, 0)") == 2 * 2708
-    )
+    assert tab.chart("maps").evaluate("plot => plot.scene.panels.map(panel => panel.marks.length)")[1:] == [2708] * 2
     run = gcn.train(cora, gcn.Config(hidden=24, dropout=0.55, lr=0.02, epochs=150))
     expect(tab.page.locator(".gcn-scores")).to_contain_text(f"test {run.test_accuracy:.1%}")
 
     tab.settle()
     tab.point_at(*(place := tab.place_on_map()))
-    node, true, guess = tab.page.locator(".hovertext .line").all_text_contents()
+    node, true, guess = tab.page.locator(".gcn-tip div").all_text_contents()
     trace = run.trace(node)
     assert true == f"true: {cora.class_names[cora.labels[trace.node]]}"
     assert guess == f"predicted: {cora.class_names[trace.prediction]}, {trace.probabilities.max():.0%} sure"
@@ -62,15 +61,14 @@ def test_change_the_settings_train_watch_click_a_point_and_read_its_activations(
 def test_zoom_lasts_through_training_and_the_slider_moves_everything(visit, cora_run):
     tab = visit()
     tab.wait_for_maps(0)
-    tab.chart("maps").hover()
-    tab.chart("maps").locator("[data-title=Zoom]").click()
-    tab.drag([(450, 220), (650, 340)])
+    tab.use_tool("maps", "Zoom")
+    tab.drag([(400, 240), (550, 340)])
     zoomed = tab.chart("maps").evaluate("plot => plot._fullLayout.yaxis.range")
     assert zoomed[1] - zoomed[0] < 1.5
     tab.press("Train")
     tab.wait_for_maps(200)
     assert tab.chart("maps").evaluate("plot => plot._fullLayout.yaxis.range") == pytest.approx(zoomed, abs=0.02)
-    tab.press("Prediction")
+    tab.choose("Colour by", "prediction")
     tab.settle()
     assert tab.chart("maps").evaluate("plot => plot._fullLayout.yaxis.range") == pytest.approx(zoomed, abs=0.02)
     tab.press("Best")
@@ -78,38 +76,29 @@ def test_zoom_lasts_through_training_and_the_slider_moves_everything(visit, cora
     tab.page.get_by_role("slider", name="Epoch").press("ArrowLeft")
     tab.wait_for_maps(epoch := cora_run.best_epoch - 1)
     expect(tab.page.get_by_text(f"Scores at epoch {epoch}")).to_be_visible()
-    expect(tab.page.locator(".gcn-scores")).to_contain_text(f"val {cora_run.scores.val_accuracy[epoch - 1]:.1%}")
+    expect(tab.page.locator(".gcn-scores")).to_contain_text(f"validation {cora_run.scores.val_accuracy[epoch - 1]:.1%}")
     assert tab.chart("curves").evaluate("plot => plot.layout.shapes[0].x0") == epoch
     tab.go("Inspect")
     expect(tab.page.get_by_text(f"predicted at epoch {epoch}")).to_be_visible()
 
 
-def test_a_legend_click_a_lasso_and_a_confusion_cell_light_the_same_nodes_in_both_maps(visit, cora, cora_run):
+def test_a_legend_click_a_lasso_and_a_confusion_cell_light_the_same_nodes_in_all_three_panels(visit, cora, cora_run):
     tab = visit("?epoch=200")
     tab.wait_for_maps(200)
     tab.chart("maps").locator(".legendtoggle").first.click()
-    expect(tab.page.get_by_text("298 nodes with true class")).to_be_visible()
-    assert lit(tab) == [np.flatnonzero(cora.labels == 0).tolist()] * 2
+    expect(tab.page.get_by_text("298 nodes labelled Case_Based")).to_be_visible()
+    assert lit(tab) == [np.flatnonzero(cora.labels == 0).tolist()] * 3
 
-    tab.drag([(480, 220), (620, 220), (620, 380), (480, 380)])
+    places = np.array(tab.chart("maps").evaluate("plot => Array.from(plot.scene.panels[1].goal)")).reshape(-1, 2)
+    x, y = (places + tab.place_on_map(0) - places[0]).T
+    tab.drag([(700, 220), (840, 220), (840, 380), (700, 380)])
     expect(tab.page.get_by_text("nodes in the lasso")).to_be_visible()
-    left, right = lit(tab)
-    assert left == right and f"{len(left):,} nodes in the lasso" in tab.text()
+    assert lit(tab) == [np.flatnonzero((abs(x - 770) < 70) & (abs(y - 300) < 80)).tolist()] * 3
 
     tab.click_at(*tab.place_in_grid("confusion", 5, 6))
     expect(tab.page.get_by_text("predicted as Theory")).to_be_visible()
     mistaken = (cora.labels == 5) & (cora_run.activations().predictions == 6) & (cora.set_of == 2)
-    assert lit(tab) == [np.flatnonzero(mistaken).tolist()] * 2
-
-
-def test_the_maps_draw_without_webgl(visit):
-    script = """const original = HTMLCanvasElement.prototype.getContext
-        HTMLCanvasElement.prototype.getContext = function (kind, ...rest) {
-            return kind.includes('webgl') ? null : original.call(this, kind, ...rest)
-        }"""
-    tab = visit("?epoch=200", script)
-    tab.wait_for_maps(200)
-    expect(tab.chart("maps").locator(".scatterlayer .point")).to_have_count(2 * 2708)
+    assert lit(tab) == [np.flatnonzero(mistaken).tolist()] * 3
 
 
 def test_a_chart_whose_first_figure_is_overtaken_while_its_script_loads_still_draws(visit):

@@ -191,7 +191,6 @@ def test_a_hub_of_ten_thousand_is_cut_down_and_what_is_left_out_is_counted():
     around = neighbourhood(run.task, 0, 2)
     assert len(around.nodes) < 50
     assert (np.bincount(around.hops, minlength=3)[1:] + around.omitted).tolist() == [10_000, 100]
-    close(around.weights[1], (10_001 * 2) ** -0.5)
 
 
 @pytest.mark.parametrize(

@@ -75,6 +75,21 @@
     true,
   )
 
+  // Help opens above its control. Where that would cover the page links, it goes below.
+  function lowerHelp() {
+    for (const tip of document.querySelectorAll('[role="tooltip"]')) {
+      const control = document.querySelector(`[aria-describedby="${tip.id}"]`)?.getBoundingClientRect()
+      const links = document.querySelector('[data-testid="stHeader"]')?.getBoundingClientRect()
+      if (!control || !links) continue
+      const top = tip.getBoundingClientRect().top - (tip.lowered ?? 0)
+      const lowered = top < links.bottom ? Math.round(Math.max(control.bottom + 6, links.bottom) - top) : 0
+      if (lowered !== tip.lowered) tip.style.translate = `0 ${(tip.lowered = lowered)}px`
+      moves.observe(tip, { attributeFilter: ["style"] })
+    }
+  }
+  const moves = new MutationObserver(lowerHelp)
+  new MutationObserver(lowerHelp).observe(document, { subtree: true, attributeFilter: ["aria-describedby"] })
+
   // A download is saved only once all of it has come. If it fails, the page says why.
   addEventListener("click", async event => {
     const link = event.target.closest?.('a[href^="./download/"]')

@@ -154,4 +154,4 @@ def _disagreements(visitor: Visitor, first: KeptRun, second: KeptRun) -> None:
         table = node_table(graph, right, rows[:MAX_LISTED]).drop(columns="confidence")
         table.insert(3, f"run {first.number}", [graph.class_names[c] for c in left.predictions[rows[:MAX_LISTED]]])
         table = table.rename(columns={"prediction": f"run {second.number}"})
-        node_list("disagreements", table, rows, lambda row: _open(visitor, second, row))
+        node_list("disagreements", graph, table, rows, lambda row: _open(visitor, second, row))

@@ -9,16 +9,18 @@ from gcn_core import Synthetic
 from ...session import current
 from ...state.visitor import Visitor
 from ...widgets import guarded, setting, views
-from . import overview, upload
+from . import drawing, overview, upload
 
 SIZES = (10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 200_000)
 
 
 def show() -> None:
     visitor = current()
-    view = views("data", {"graph": "This graph", "load": "Load your own", "synthetic": "Make one up"})
-    if view == "load":
-        upload.show(visitor)
+    view = views(
+        "data", {"graph": "This graph", "load": "Load your own", "synthetic": "Make one up", "draw": "Draw one"}
+    )
+    if view in ("load", "draw"):
+        (upload if view == "load" else drawing).show(visitor)
         return
     with st.container():
         (_split if view == "graph" else _synthetic)(visitor)

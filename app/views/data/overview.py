@@ -2,41 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from gcn_core import Graph
-from gcn_core.data import Statistics, drawable_nodes, statistics
-from gcn_core.maps import draw_graph
+from gcn_core.data import Statistics, statistics
 
 from ...chart import chart
 from ...figures.bars import classes_figure, degrees_figure
-from ...figures.networks import graph_figure
+from ...figures.maps import cast, maps_figure
 from ...state.visitor import Visitor
 from ...text import percent
 from ...widgets import inspect_node, live, wait_briefly
+from ...work.layout import Layout
 from ...work.playback import is_large
+from ..panels import graph_panel, layout_job
 from .choices import in_page_terms
-
-MAX_DRAWN = 3500
-
-
-def _study(graph: Graph) -> Iterator[tuple[Statistics, np.ndarray, np.ndarray | None]]:
-    facts, nodes = statistics(graph), drawable_nodes(graph, MAX_DRAWN)
-    yield facts, nodes, None
-    yield facts, nodes, draw_graph(graph.adjacency[nodes][:, nodes])
 
 
 def show(visitor: Visitor) -> None:
     graph = visitor.experiment.graph
-    job = visitor.ask("overview", visitor.setup.unsplit, lambda: _study(graph), is_large(graph))
-    wait_briefly(lambda: not job.busy, 0.1)
+    facts = visitor.ask("overview", visitor.setup.unsplit, lambda: map(statistics, [graph]), is_large(graph))
+    layout = layout_job(visitor)
+    wait_briefly(lambda: not (facts.busy or layout.busy), 0.1)
     live(
-        lambda: _draw(graph, *job.latest) if job.latest else st.caption("Studying the graph…"),
-        lambda: job.busy,
+        lambda: _draw(graph, facts.latest, layout.latest) if facts.latest else st.caption("Studying the graph…"),
+        lambda: facts.busy or layout.busy,
         0.2,
     )
     if graph.notes:
@@ -44,7 +36,7 @@ def show(visitor: Visitor) -> None:
         st.markdown("\n".join(f"- {in_page_terms(note)}" for note in graph.notes))
 
 
-def _draw(graph: Graph, facts: Statistics, nodes: np.ndarray, positions: np.ndarray | None) -> None:
+def _draw(graph: Graph, facts: Statistics, layout: Layout | None) -> None:
     isolated = facts.degree_counts[0]
     figures = {
         "Nodes": (
@@ -73,21 +65,10 @@ def _draw(graph: Graph, facts: Statistics, nodes: np.ndarray, positions: np.ndar
 
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        if positions is None:
-            st.caption("Drawing the graph…")
-        else:
-            chart(
-                "graph",
-                graph_figure(graph, nodes, positions),
-                "A picture of the graph, coloured by class",
-                clicked,
-            )
-            part = (
-                f" Shown: the {len(nodes):,} nodes nearest to its best-connected one."
-                if len(nodes) < graph.num_nodes
-                else ""
-            )
-            st.caption(f"Laid out by its edges alone. Click a node to inspect it.{part}")
+        panels = [graph_panel(graph, layout)]
+        figure = maps_figure(graph, panels, revision=graph.name, height=490)
+        chart("graph", figure, "A picture of the graph, coloured by class", clicked, cast=cast(graph, panels))
+        st.caption("Click a node to inspect it.")
     with right:
         chart("classes", classes_figure("Nodes by class", graph, facts.class_sizes), "Nodes in each class")
         if graph.num_edges:

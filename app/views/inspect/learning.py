@@ -14,7 +14,7 @@ from ...figures.grids import matrix_figure
 from ...state.visitor import Visitor
 from ...teaching.narration import Narrator
 from ...teaching.sums import number
-from ...text import plain
+from ...text import class_titles, plain
 from ...widgets import choice, live, wait_briefly
 from ...work.playback import Moment
 
@@ -41,7 +41,7 @@ def show(visitor: Visitor, moment: Moment, node_id: str) -> None:
 
 def _over_epochs(visitor: Visitor, moment: Moment, node_id: str) -> None:
     """The checkpoints' epochs show at once, and the replay of every epoch takes their place as it goes."""
-    run, question = moment.run, (visitor.experiment.serial, moment.run.epochs, node_id)
+    run, question = moment.run, (visitor.experiment.serial, moment.run.epochs, node_id, tuple(visitor.edits))
     job = visitor.ask(
         "probabilities",
         question,
@@ -70,7 +70,7 @@ def _at_logits(moment: Moment, node_id: str, backward: Backward) -> None:
         chance = moment.run.trace(node_id, moment.epoch, training=True).probabilities[graph.labels[node]]
         chart(
             "at-logits",
-            largest_figure("Gradient at its logits", graph.class_names, gradient),
+            largest_figure("Gradient at its logits", class_titles(graph), gradient),
             "The gradient at the logits",
         )
         st.markdown(

@@ -2,33 +2,66 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import streamlit as st
 
+from gcn_core import InputError
+from gcn_core.data import quoted
+from gcn_core.inspection.what_if import SetWeights
+
 from ...chart import chart
 from ...figures.grids import matrix_figure
+from ...state.visitor import Visitor
 from ...teaching.blackboard import NamedMatrix, blackboard
 from ...widgets import segments
 from ...work.playback import Moment
 
 
-def show(moment: Moment, training: bool) -> None:
+def show(visitor: Visitor, moment: Moment, training: bool) -> None:
+    def typed(event: dict[str, Any]) -> None:
+        cells: dict[tuple[int, int], float] = {}
+        unreadable: dict[tuple[int, int], str] = {}
+        for row, column, text in event["cells"] if event["kind"] == "type" else ():
+            unreadable.pop(place := (int(row), int(column)), None)
+            try:
+                cells[place] = _number(text)
+            except (ValueError, ZeroDivisionError):
+                unreadable[place] = text
+        if cells:
+            visitor.type_weights(event["parameter"], cells)
+        for text in unreadable.values():
+            raise InputError(f"A weight is a number such as 2, -0.5 or 1/3, not {quoted(text)}.")
+
     board = blackboard(moment.run, moment.epoch, training=training)
-    stage = segments(
-        "Stage", "stage", list(dict.fromkeys(matrix.stage for matrix in board)), label_visibility="collapsed"
-    )
-    draw([matrix for matrix in board if matrix.stage == stage])
+    with st.container(horizontal=True, vertical_alignment="center"):
+        stages = list(dict.fromkeys(matrix.stage for matrix in board))
+        stage = segments("Stage", "stage", stages, label_visibility="collapsed")
+        st.caption("Click a layer's weight or bias to type over it, and this whole page follows. Enter moves on.")
+    edits = [edit for edit in visitor.edits if isinstance(edit, SetWeights)]
+    draw([matrix for matrix in board if matrix.stage == stage], typed, edits)
 
 
-def draw(matrices: Sequence[NamedMatrix]) -> None:
+def _number(text: str) -> float:
+    above, _, below = text.replace("−", "-").replace(",", ".").partition("/")
+    return float(above) / float(below or 1)
+
+
+def draw(
+    matrices: Sequence[NamedMatrix],
+    typed: Callable[[dict[str, Any]], None] | None = None,
+    edits: Sequence[SetWeights] = (),
+) -> None:
     widest = max(len(matrix.columns) for matrix in matrices)
     across = 1 if 8 < widest <= 16 else 3 if widest <= 6 else 2
-    for start in range(0, len(matrices), across):
-        for place, (column, matrix) in enumerate(
-            zip(st.columns(across), matrices[start : start + across], strict=False), start
-        ):
-            with column:
-                title = f"{matrix.name} · {'×'.join(map(str, matrix.values.shape))}"
-                figure = matrix_figure(matrix.values, matrix.rows, matrix.columns, title=title, room=18 // across)
-                chart(f"matrix-{place}", figure, f"The matrix {matrix.name}")
+    for place, matrix in enumerate(matrices):
+        if place % across == 0:
+            columns = st.columns(across)
+        title = f"{matrix.name} · {'×'.join(map(str, matrix.values.shape))}"
+        boxed = [cell[:2] for edit in edits if edit.parameter == matrix.parameter for cell in edit.cells]
+        figure = matrix_figure(matrix.values, matrix.rows, matrix.columns, title=title, room=18 // across, boxed=boxed)
+        listener = typed if matrix.parameter else None
+        figure["layout"]["meta"] = {"typed": matrix.parameter} if listener else {}
+        with columns[place % across]:
+            chart(f"matrix-{place}", figure, f"The matrix {matrix.name}", listener)

@@ -86,5 +86,5 @@ def show(visitor: Visitor, cell: Cell) -> None:
     def clicked(event: dict[str, Any]) -> None:
         visitor.choices["cell"] = line.key, *event["cell"]
 
-    figure = matrix_figure(telling.values, telling.rows, telling.columns, picked=(cell.row, cell.column))
+    figure = matrix_figure(telling.values, telling.rows, telling.columns, boxed=[(cell.row, cell.column)])
     chart("step", figure, f"The values of the line {line.code}. Click one to have it written out.", clicked)

@@ -1,4 +1,4 @@
-"""The node's neighbourhood, with Â or the attention as the width of its edges."""
+"""The node's neighbourhood: what its edges weigh and carry, and clicks that walk, cut and join."""
 
 from __future__ import annotations
 
@@ -9,63 +9,98 @@ import numpy as np
 import scipy.sparse as sp
 import streamlit as st
 
-from gcn_core.inspection import Kind, Trace, attention, neighbourhood
-from gcn_core.runs import Activations, Task
+from gcn_core import InputError
+from gcn_core.inspection import Kind, Trace, attention, messages, neighbourhood
 
 from ...chart import chart
-from ...figures.networks import neighbourhood_figure
+from ...figures.networks import Web, neighbourhood_figure, wave, web_of
+from ...figures.style import Figure
 from ...state.visitor import Visitor
+from ...teaching.telling import Line
+from ...text import short
 from ...widgets import choice
 from ...work.playback import Moment
+from .step_by_step import Cell
 
 CONTROL_HEIGHT = 22  # what the choice of attention takes from the picture
 
 
 @dataclass(frozen=True)
+class Shares:
+    """Each node's contribution to a logit."""
+
+    shown: np.ndarray
+    unedited: np.ndarray  # these choose the nodes in the picture
+
+
+@dataclass(frozen=True)
 class Pass:
-    """The one that the chosen view shows. Its task may be on an edited graph."""
+    """The one that the chosen view shows, with any edits."""
 
     moment: Moment
-    task: Task
-    activations: Activations
     trace: Trace
     training: bool
+    lines: list[Line]
+    cell: Cell | None  # where a step is on screen
+    shares: Shares | None
 
 
-def show(visitor: Visitor, shown: Pass, hops: int, contributions: np.ndarray | None, height: int) -> None:
-    graph, steps = shown.task.graph, shown.trace.steps
+def show(visitor: Visitor, shown: Pass, hops: int, joining: bool, height: int) -> None:
+    run, steps, original = shown.moment.run, shown.trace.steps, visitor.experiment.playback.run
+    graph, node, shares = run.graph, shown.trace.node, shown.shares
     picture, below = (
         st.container(),
         st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False),
     )
-    symbol, weights = "Â", None
+    symbol, weights = "Â", run.task.adjacency
     if heads := [step.shape[1] for step in steps if step.kind == Kind.ATTENTION]:
         with below:
             symbol, weights, height = "α", _attention(shown, heads), height - CONTROL_HEIGHT
     elif not any(step.kind == Kind.NEIGHBOURS for step in steps):  # the model weighs them in some way of its own
         symbol, weights = "", graph.adjacency.sign()
-    importance = None if contributions is None else np.abs(contributions)
-    around = neighbourhood(shown.task, shown.trace.node, hops, importance, shown=weights)
+    around = neighbourhood(original.task, node, hops, np.abs(shares.unedited) if shares else None)
+    drawing = visitor.experiment.setup.drawing
+    web = web_of(around, original.graph, graph, drawing.places if drawing else None)
+    picked = visitor.choices.get("picked") if joining else None
+    picked = visitor.choices["picked"] = picked if picked in web.nodes.tolist() else None
 
-    def walk(event: dict[str, Any]) -> None:
-        if event.get("value") in range(graph.num_nodes):
-            visitor.node = graph.node_ids[event["value"]]
+    def clicked(event: dict[str, Any]) -> None:
+        value, first = event["value"], visitor.choices.pop("picked", None)
+        if isinstance(value, list) and len(value) == 2 and set(value) <= set(web.nodes.tolist()):
+            visitor.toggle_edge(*value)
+        elif value not in web.nodes.tolist():
+            return
+        elif not joining:
+            visitor.node = graph.node_ids[value]
+        elif first is None:
+            visitor.choices["picked"] = value
+        elif first != value:
+            if value in graph.neighbours(first):
+                raise InputError("Those two nodes are already joined.")
+            visitor.toggle_edge(first, value)
 
     with picture:
-        figure = neighbourhood_figure(graph, around, shown.activations, contributions, height, symbol)
-        chart("neighbourhood", figure, "The node's neighbourhood", walk)
-    rings = zip(around.omitted, ("one hop", "two hops"), strict=False)
-    note = "Click a node to go there." if len(around.nodes) > 1 else "It has no neighbours."
-    if counts := " and ".join(f"{count:,} at {hop}" for count, hop in rings if count):
-        note = (
-            f"Left out: {counts}."
-            if heads
-            else f"Left out, as they {'weigh' if contributions is None else 'add'} least: {counts}."
+        figure = neighbourhood_figure(
+            graph,
+            web,
+            shown.moment.activations,
+            web.entries(weights),
+            symbol,
+            contributions=shares.shown if shares else None,
+            picked=picked,
+            waves=_waves(shown, web),
+            height=height,
         )
-    edits = "With your edits. " if graph is not visitor.experiment.graph else ""
-    loop = f"the self-loop is {around.weights[0]:.2g}" if around.weights[0] else "there is no self-loop"
+        chart("neighbourhood", figure, f"The neighbourhood of {short(graph.names([node])[0], 60)}", clicked)
+    note = "Click a node to go, or an edge to cut." if len(web.nodes) > 1 else "It has no neighbours."
+    rings = zip(around.omitted, ("one hop", "two hops"), strict=False)
+    if joining:
+        note = "Click two nodes to join them." if picked is None else "Now click the other node."
+    elif counts := " and ".join(f"{count:,} at {hop}" for count, hop in rings if count):
+        note = f"Left out: {counts}." if heads else f"Left out, as they {'add' if shares else 'weigh'} least: {counts}."
+    loop = f"the self-loop is {weights[node, node]:.2g}" if weights[node, node] else "there is no self-loop"
     widths = {"Â": f"Edges show Â; {loop}. ", "α": f"{loop.capitalize()}. "}.get(symbol, "")
-    below.caption(f"{edits}{widths}{note}")
+    below.caption(f"{'Fills and edges show the shares. ' if shares else widths}{note}")
 
 
 def _attention(shown: Pass, heads: list[int]) -> sp.csr_matrix:
@@ -75,4 +110,23 @@ def _attention(shown: Pass, heads: list[int]) -> sp.csr_matrix:
         titles |= {(layer, head): f"Attention, layer {layer + 1}, head {head}" for head in range(count) if count > 1}
     options = {"options": list(titles), "format_func": titles.get, "label_visibility": "collapsed", "width": 232}
     layer, head = choice(st.selectbox, "Edges show", "attention", (0, None), **options)
-    return attention(shown.moment.run, shown.moment.epoch, training=shown.training, task=shown.task)[layer].matrix(head)
+    return attention(shown.moment.run, shown.moment.epoch, training=shown.training)[layer].matrix(head)
+
+
+def _waves(shown: Pass, web: Web) -> list[Figure]:
+    """The last two gatherings up to the chosen line, since the picture reaches two hops."""
+    cell, trace, run = shown.cell, shown.trace, shown.moment.run
+    if cell is None or cell.line.kind in ("edges", Kind.ATTENTION, "backward", "update"):
+        return []
+    gathered = messages(run, run.graph.node_ids[trace.node], trace.epoch, training=shown.training)
+    lines = shown.lines[1:]  # after the input's, there is one for each step
+    chosen, (inner, outer) = shown.lines.index(cell.line) - 1, web.pairs.T
+    waves = []
+    for hop, each in [(hop, each) for hop, each in enumerate(gathered, 1) if each.step <= chosen][-2:]:
+        columns = lines[each.step].telling.columns
+        is_chosen = lines[each.step].module == cell.line.module and list(columns) == list(cell.line.telling.columns)
+        column = cell.column if is_chosen else int(np.abs(trace.steps[each.step].value).argmax())
+        values = each.values(web.nodes[inner], web.nodes[outer], column)
+        reaches = (web.hops[inner] <= len(gathered) - hop) & (web.hops[inner] < web.hops[outer]) & ~web.cut
+        waves.append(wave(web, f"Hop {hop} · {short(columns[column])}", np.where(reaches, values, np.nan)))
+    return [each for each in waves if each["messages"]]

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import html
-from dataclasses import replace
 
 import numpy as np
 import streamlit as st
 
 from gcn_core import Graph, InputError
-from gcn_core.inspection.what_if import Edit, Isolate, SetEdge, SetFeature, Silence, edited, what_if
-from gcn_core.runs import Activations, Task
+from gcn_core.data import counted
+from gcn_core.inspection.what_if import Edit, Isolate, SetEdge, SetFeature, SetWeights, Silence
 
 from ...chart import chart
 from ...exports import node_table
@@ -24,22 +23,17 @@ KINDS = ("Cut an edge", "Add an edge", "Change a feature", "Isolate", "Silence a
 MAX_OFFERED = 5000  # choices in a list
 
 
-def show(visitor: Visitor, moment: Moment, node_id: str) -> tuple[Task, Activations]:
-    """Returns the edited graph and its predictions, to draw the neighbourhood from."""
-    graph, edits = moment.run.graph, visitor.edits
-    task = replace(moment.run.task, graph=edited(graph, edits)) if edits else moment.run.task
-    node, before = graph.row(node_id), moment.activations
-    after = what_if(moment.run, edits, moment.epoch) if edits else before
+def show(visitor: Visitor, original: Moment, edited: Moment, node_id: str) -> None:
+    graph, edits = original.run.graph, visitor.edits
+    node, before, after = graph.row(node_id), original.activations, edited.activations
     left, right = st.columns([6, 5], gap="medium")
     with left:
-        _editor(visitor, moment, task.graph, node_id)
+        _editor(visitor, original, edited.run.graph, node_id)
         lines = "".join(f"<li>{html.escape(_described(graph, edit))}</li>" for edit in edits)
         if edits:
             st.html(f'<ol class="gcn-line">{lines}</ol>')
         else:
-            st.caption(
-                "No edits yet. They stack, and work on a copy: the graph and the trained weights stay as they are."
-            )
+            st.caption("No edits yet. They stack, and all of this page shows them. The run itself stays as it is.")
     with right:
         figure = before_after_figure(graph, before.probabilities[node], after.probabilities[node])
         chart("what-if", figure, "The node's class probabilities before and after the edits")
@@ -53,11 +47,11 @@ def show(visitor: Visitor, moment: Moment, node_id: str) -> tuple[Task, Activati
         table.insert(3, "before", [graph.class_names[c] for c in before.predictions[changed[:MAX_LISTED]]])
         node_list(
             "changed",
+            graph,
             table.rename(columns={"prediction": "after"}),
             changed,
             lambda row: setattr(visitor, "node", graph.node_ids[row]),
         )
-    return task, after
 
 
 def _editor(visitor: Visitor, moment: Moment, graph: Graph, node_id: str) -> None:
@@ -127,17 +121,20 @@ def _editor(visitor: Visitor, moment: Moment, graph: Graph, node_id: str) -> Non
         else:
             st.markdown("Cut all of this node's edges.")
         st.button("Apply", on_click=guarded(apply), type="primary", disabled=bool(obstacle), help="Add this edit.")
-        undo = guarded(lambda: visitor.edits and visitor.edits.pop())
-        st.button("Undo", on_click=undo, disabled=not visitor.edits, help="Take back the last edit.")
 
 
 def _described(graph: Graph, edit: Edit) -> str:
+    def name(node_id: str) -> str:
+        return graph.names([graph.row(node_id)])[0]
+
     match edit:
         case SetEdge(source, target, weight):
-            return f"{'Joined' if weight != 0 else 'Cut the edge between'} {source} and {target}"
+            return f"{'Joined' if weight != 0 else 'Cut the edge between'} {name(source)} and {name(target)}"
         case SetFeature(node, feature, value):
-            return f"Set {graph.feature_names[feature]} of {node} to {value:g}"
+            return f"Set {graph.feature_names[feature]} of {name(node)} to {value:g}"
         case Isolate(node):
-            return f"Isolated {node}"
+            return f"Isolated {name(node)}"
         case Silence(unit):
             return f"Silenced unit {unit}"
+        case SetWeights(parameter, cells):
+            return f"Typed {counted(len(cells), 'number')} into {parameter}"

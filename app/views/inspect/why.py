@@ -9,25 +9,24 @@ from gcn_core import InputError
 from gcn_core.inspection import Explanation, unit_profile
 
 from ...chart import chart
-from ...figures.bars import classes_figure, largest_figure
+from ...figures.bars import classes_figure, largest_figure, nodes_figure
 from ...teaching.sums import number
-from ...text import listed, plain, short
+from ...text import class_title, class_titles, listed, plain, short
 from ...widgets import choice
 from ...work.playback import Moment
 
 HELD_FIXED = {"attention": "the attention", "elu": "ELU's factors"}
 
 
-def show(moment: Moment, node_id: str) -> np.ndarray | None:
-    """Returns each node's contribution, to colour the neighbourhood with."""
+def show(moment: Moment, node_id: str) -> Explanation | None:
     try:
         explanation = _breakdown(moment, node_id)
     except InputError as error:
         explanation = None
         st.info(plain(str(error)))
     if moment.run.task.hidden_width and not moment.run.config.model:
-        _unit(moment, int(np.abs(explanation.by_unit).argmax()) if explanation else 0)
-    return explanation.by_node if explanation else None
+        _unit(moment, node_id, int(np.abs(explanation.by_unit).argmax()) if explanation else 0)
+    return explanation
 
 
 def _breakdown(moment: Moment, node_id: str) -> Explanation:
@@ -41,7 +40,7 @@ def _breakdown(moment: Moment, node_id: str) -> Explanation:
             -1,
             options=range(-1, graph.num_classes),
             width=230,
-            format_func=lambda c: f"{prefix} {none if c < 0 else short(graph.class_names[c], 60)}",
+            format_func=lambda c: f"{prefix} {none if c < 0 else short(class_titles(graph)[c], 60)}",
             label_visibility="collapsed",
         )
         return None if index < 0 else graph.class_names[index]
@@ -66,18 +65,21 @@ def _breakdown(moment: Moment, node_id: str) -> Explanation:
         beside["remainder"] = round(found.remainder, 5)
         after["remainder"] = round(found.logit - float(found.by_unit.sum()) - found.output_bias, 5)
     figures = [
-        largest_figure("By source node", graph.node_ids, found.by_node, beside),
+        nodes_figure("By source node", graph, found.by_node, graph.row(node_id), beside),
         largest_figure("By input feature", run.task.feature_names, found.by_feature, beside),
         *([largest_figure("By hidden unit", units, found.by_unit, after)] if units else []),
     ]
-    for index, (column, figure) in enumerate(zip(st.columns(3), figures, strict=False)):
+    for index, (column, figure) in enumerate(zip(st.columns([4, 3, 3]), figures, strict=False)):
         with column:
             chart(f"why-{index}", figure, "Contributions to the logit")
-    st.caption(f"Orange speaks for {plain(short(found.target))}, and blue against. All of this is in evaluation mode.")
+    st.caption(
+        f"Orange speaks for {plain(short(class_title(found.target)))}, and blue against. ▶ marks this node, and each "
+        "node's true class follows its name. All of this is in evaluation mode."
+    )
     return found
 
 
-def _unit(moment: Moment, strongest: int) -> None:
+def _unit(moment: Moment, node_id: str, strongest: int) -> None:
     run, graph = moment.run, moment.run.graph
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("#### Hidden unit", width="content")
@@ -96,9 +98,9 @@ def _unit(moment: Moment, strongest: int) -> None:
         st.markdown("**It is dead:** zero for every node, so no gradient reaches it." if profile.dead else active)
     figures = (
         largest_figure("Strongest feature weights", run.task.feature_names, profile.feature_weights),
-        largest_figure("Strongest nodes", graph.node_ids, profile.values),
+        nodes_figure("Strongest nodes", graph, profile.values, graph.row(node_id)),
         classes_figure("Mean by class", graph, profile.class_means),
     )
-    for index, (column, figure) in enumerate(zip(st.columns(3), figures, strict=True)):
+    for index, (column, figure) in enumerate(zip(st.columns([3, 4, 3]), figures, strict=True)):
         with column:
             chart(f"unit-{index}", figure, f"What hidden unit {unit} responds to")

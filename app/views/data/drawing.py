@@ -1,0 +1,119 @@
+"""A graph of a few nodes, built by hand."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from gcn_core.data import Drawing
+from gcn_core.experiments import DRAWN
+
+from ...chart import chart
+from ...figures.drawing import drawing_figure
+from ...state.visitor import Visitor
+from ...text import plain
+from ...widgets import bound, guarded, open_page
+
+
+def show(visitor: Visitor) -> None:
+    if not (drawing := visitor.setup.drawing):
+        st.markdown("Draw the few nodes of your slide, type their features and labels, and see every matrix.")
+        begin = guarded(lambda: visitor.change({"graph": DRAWN, "hidden": 2, "split": "given"}))
+        st.button(
+            "Start drawing",
+            on_click=begin,
+            type="primary",
+            help="It replaces the graph on screen, with 2 hidden units.",
+        )
+        return
+    names = [node.name for node in drawing.nodes]
+    picked = names.index(name) if (name := visitor.choices.get("drawn node")) in names else None
+
+    def redraw(new: Drawing) -> None:
+        visitor.choices["drawn node"] = None
+        visitor.change({"drawing": new.text})
+
+    def clicked(event: dict[str, Any]) -> None:
+        value, rows = event["value"], range(len(names))
+        if visitor.setup.drawing != drawing:  # the click was on an older picture
+            return
+        if isinstance(value, str):
+            x, y = map(int, value.split())
+            redraw(drawing.with_node((x, y)) if picked is None else drawing.changed(picked, place=(x, y)))
+        elif isinstance(value, list):
+            redraw(drawing.toggled(*value))
+        elif value in rows and picked in (None, value):
+            visitor.choices["drawn node"] = names[value] if picked is None else None
+        elif value in rows and picked is not None:
+            redraw(drawing.toggled(picked, value))
+
+    def see_matrices() -> None:
+        visitor.choices |= {"inspect view": "matrices", "stage": "Layer 1"}
+        open_page("inspect")
+
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.button("Add a node", on_click=guarded(lambda: redraw(drawing.with_node())), help="Or click a dot.")
+        remove = guarded(lambda: None if picked is None else redraw(drawing.without(picked)))
+        st.button("Remove the node", on_click=remove, disabled=picked is None, help="Click a node first.")
+        st.markdown("Features", width="content")
+        limits = {"min_value": 1, "max_value": 8, "width": 122, "label_visibility": "collapsed"}
+        bound(
+            st.number_input,
+            "Features",
+            "drawn features",
+            len(drawing.features),
+            lambda count: redraw(drawing.with_features(count)),
+            **limits,
+        )
+        help = "On Inspect, where you can type over the weights."
+        st.button("See its matrices", on_click=see_matrices, type="primary", icon=":material/arrow_forward:", help=help)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        hint = "Click a dot to add a node, two nodes to join them, or an edge to cut it."
+        if picked is not None:
+            hint = f"Click another node to join {plain(names[picked])} to it, or a dot to move it there."
+        st.caption(hint)
+        chart("drawing", drawing_figure(drawing, picked), "Your drawing", clicked)
+    with right:
+        st.caption("Type over any cell. The features are used as typed, with no scaling.")
+        _table(visitor, drawing)
+        st.caption("The address of this page holds the whole drawing.")
+
+
+def _table(visitor: Visitor, drawing: Drawing) -> None:
+    """The editor keeps its own changes, and the keyboard's place, until the drawing is changed some other way."""
+    state = st.session_state
+    base, result, serial = state.get("drawn table", (None, None, 0))
+    if result != drawing or f"drawn-table--{serial}" not in state:
+        base, serial = drawing, serial + 1
+    state["drawn table"], key = (base, drawing, serial), f"drawn-table--{serial}"
+
+    def typed() -> None:
+        state["drawn table"] = base, None, serial  # if it is refused, the table goes back
+        new = _with_cells(base, state[key]["edited_rows"])
+        visitor.change({"drawing": new.text})
+        state["drawn table"] = base, new, serial
+
+    rows = [
+        {"name": node.name, "label": node.label, "part": node.part}
+        | {str(at): value for at, value in enumerate(node.values)}
+        for node in base.nodes
+    ]
+    columns: dict[str, Any] = {
+        "name": st.column_config.TextColumn("node", required=True),
+        "label": st.column_config.TextColumn("label"),
+        "part": st.column_config.SelectboxColumn("set", options=Drawing.SETS, required=True),
+    }
+    columns |= {str(at): st.column_config.NumberColumn(name, format="plain") for at, name in enumerate(base.features)}
+    st.data_editor(rows, column_config=columns, hide_index=True, height="content", key=key, on_change=guarded(typed))
+
+
+def _with_cells(drawing: Drawing, edited_rows: dict[int, dict[str, Any]]) -> Drawing:
+    nodes = list(drawing.nodes)
+    for row, cells in edited_rows.items():
+        texts: dict[str, Any] = {name: (text or "").strip() for name, text in cells.items() if not name.isdigit()}
+        values = tuple(float(cells.get(str(at), value) or 0) for at, value in enumerate(nodes[row].values))
+        nodes[row] = replace(nodes[row], values=values, **texts)
+    return drawing.with_nodes(nodes)
