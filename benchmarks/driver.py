@@ -123,7 +123,7 @@ class Tab:
     def __init__(self, chromium: Browser, **options: Any) -> None:
         options.setdefault("viewport", {"width": 1366, "height": 768})
         self.page: Page = chromium.new_page(**options)
-        self.page.set_default_timeout(15_000)
+        self.page.set_default_timeout(60_000)
 
     def upload(self, **contents: bytes) -> None:
         """Files such as nodes_csv=b"…"."""

@@ -18,7 +18,7 @@ RECORDER = """() => {
     new MutationObserver(changes => changes.forEach(({target: plot}) => {
         const name = plot.closest('[class*=st-key-chart-]').className.match(/st-key-chart-(\\S+)/)[1]
         const draw = {name, first: plot.dataset.draws === '1', frames: plot.scene?.frames.slice(1)}
-        Object.assign(draw, {length: plot._fullData?.[0]?.x?.length, glides: plot.scene?.glides})
+        Object.assign(draw, {line: plot.querySelector('.js-line')?.getAttribute('d'), glides: plot.scene?.glides})
         requestAnimationFrame(() => window.draws.push({...draw, time: performance.now()}))
     })).observe(document.body, {subtree: true, attributeFilter: ['data-draws']})
 }"""
@@ -43,12 +43,12 @@ def _live_rates(tab: Tab) -> tuple[float, float, float, int]:
     tab.wait_for_maps(200)
     draws, pressed = tab.page.evaluate("[window.draws, window.pressed]")
     during = [draw for draw in draws if 500 <= draw["time"] - pressed < 5000]
-    curves = len({draw["length"] for draw in during if draw["name"] == "curves"}) / 4.5
+    curves = len({draw["line"] for draw in during if draw["name"] == "curves"}) / 4.5
     epochs = [[frame["epoch"] for frame in draw["frames"]] for draw in during if draw["name"] == "maps"]
     maps = min(len(set(of_one_map)) for of_one_map in zip(*epochs, strict=True)) / 4.5
     first, *_, last = (draw for draw in during if draw["name"] == "maps")
     glides = 1000 * (last["glides"] - first["glides"]) / (last["time"] - first["time"])
-    return curves, maps, glides, sum(draw["first"] for draw in draws if draw["name"] in ("curves", "maps"))
+    return curves, maps, glides, sum(draw["first"] for draw in during)
 
 
 def _max_speed(tab: Tab) -> float:

@@ -110,7 +110,7 @@ async function draw(view) {
   if (!plot.isConnected || !plot.clientWidth) return
   const { description, listens } = view.options
   const room = view.only === undefined ? plot.clientWidth : [plot.clientWidth, plot.clientHeight, view.only]
-  const state = [view.figure, view.cast, String([themeOf(plot), room, view.chosen, view.resets])]
+  const state = [view.figure, view.cast, String([themeOf(plot), room, view.chosen, view.resets, view.live])]
   if (view.state?.every((part, index) => part === state[index])) return
 
   const figure = fitted(view)
@@ -123,10 +123,11 @@ async function draw(view) {
   plot.tabIndex = listens ? 0 : -1
   await plotlyLoaded()
   const { data, layout } = view.cast ? hollow(figure, view.dragging) : figure
-  const outline = view.cast && JSON.stringify([data, layout])
-  if (!outline || outline !== view.outline) {
+  const growing = view.live && !plot.matches(":hover") && data.every(trace => trace.mode === "lines" && trace.y.bdata)
+  const outline = JSON.stringify(view.cast ? [data, layout] : growing && layout)
+  if (outline !== view.outline || !(view.cast || growing)) {
     await window.Plotly.react(plot, data, layout, { displayModeBar: false, showTips: false, doubleClick: "reset" })
-  }
+  } else if (growing) redrawLines(plot, data.map(({ x, y }) => ({ x: decoded(x), y: decoded(y) })))
   if (view.cast) stage(view, figure)
   if (!view.state) listen(view)
   if (!calm() && playing !== view.playing) playWaves(view)
@@ -177,7 +178,7 @@ function chart({ data, parentElement, setTriggerValue }) {
     if (cast !== "null" && cast !== view.cast?.source) view.cast = readCast(cast)
   }
   if (!view) return
-  view.figure = figure
+  Object.assign(view, { figure, live: options.update })
   schedule(view)
   if (options.update) return
   return () => {

@@ -1,7 +1,7 @@
 // A figure from figures/maps.py. Plotly draws its axes and legend, and paint.js its points, which glide from one
 // frame to the next. A node's `place` is its index in the cast.
 
-const FRAME_MS = 26 // so that a 60 Hz screen gets every second frame
+const FRAME_MS = 22 // so that a 60 Hz screen gets every second frame
 const GLIDE_MS = 180 // to a frame that is not one of a series
 
 const calm = () => matchMedia("(prefers-reduced-motion: reduce)").matches
@@ -28,16 +28,15 @@ const axisName = number => `x${number ? number + 1 : ""}`
 
 // The figure without its points and its words, which is all that Plotly has to draw.
 function hollow({ data, layout }, dragging) {
-  const traces = data
-    .filter(trace => trace.showlegend || !trace.marker || trace.marker.coloraxis)
-    .map(({ marker = {}, meta, name, showlegend, legendrank, xaxis, yaxis }) => {
-      const color = marker.coloraxis ? [layout.coloraxis.cmin] : marker.color
-      const shown = { ...marker, color, opacity: typeof marker.opacity === "number" ? marker.opacity : 1 }
-      return { mode: "markers", x: [null], y: [null], marker: shown, meta: { group: meta?.group }, name, showlegend, legendrank, xaxis, yaxis }
-    })
+  const axes = data.filter(trace => !trace.marker)
+  const entries = data.filter(trace => trace.showlegend || trace.marker?.coloraxis).sort((a, b) => a.legendrank - b.legendrank)
+  const traces = entries.map(({ marker: { color, coloraxis, symbol, opacity }, meta, name, showlegend }) => {
+    const marker = { color: coloraxis ? [layout.coloraxis.cmin] : color, coloraxis, symbol, opacity: opacity < 0.5 ? opacity : 1 }
+    return { ...axes[0], mode: "markers", x: [null], y: [null], marker, meta: { group: meta.group }, name, showlegend }
+  })
   const clear = "rgba(0,0,0,0)"
   const changes = { annotations: [], meta: undefined, hovermode: false, paper_bgcolor: clear, plot_bgcolor: clear }
-  return { data: traces, layout: { ...layout, ...changes, dragmode: dragging !== "lasso" && dragging } }
+  return { data: [...axes, ...traces], layout: { ...layout, ...changes, dragmode: dragging !== "lasso" && dragging } }
 }
 
 function readMarks(scene, traces, coloraxis) {

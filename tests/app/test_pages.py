@@ -10,7 +10,7 @@ from streamlit.testing.v1 import AppTest
 
 import gcn_core as gcn
 from app.state.visitor import Visitor
-from gcn_core.data import ASSETS
+from gcn_core.data import ASSETS, File
 from gcn_core.experiments import Setup, Sweep
 from gcn_core.inspection.what_if import Isolate, what_if
 from gcn_core.trainer import Trainer
@@ -23,6 +23,10 @@ def own(nodes, classes, edges, **arrays):
 
 
 NAMES = ["<img src=x>" + "long " * 60, "**$\\frac{1}{2}$**", "=1+1", "图神经网络"]
+ODD_COLUMNS = "id,<img src=x>,size,name,notes,label\n" + "".join(
+    f"{row},<img src={row % 3}>,{row % 7 or ''},<img src=n{row}>,the <img src=x> of 图神经 {row % 4},{row % 3 or ''}\n"
+    for row in range(30)
+)
 OWN_MODELS = {name: gcn.load_model(ASSETS / "examples" / f"{name}.py") for name in ("my_gcn", "my_gin")}
 OWN_MODELS |= {model.__name__: model for model in (models.OfPyG, models.Unusual, models.OneLayer)}
 SETUPS = {
@@ -36,6 +40,8 @@ SETUPS = {
     "odd names": own(
         4, 4, [(0, 1), (0, 2)], node_ids=NAMES, class_names=NAMES, features=np.eye(4) - 0.5, feature_names=NAMES
     ),
+    "drawn": Setup("drawn").changed({"drawing": "features,<img src=x>;node,<img src=x>,1,1,<img src=x>,train,1"}),
+    "odd columns": Setup(gcn.load(File("nodes.csv", ODD_COLUMNS.encode()))),
     "one layer": Setup("karate").changed({"layers": 1}),
     "one unit": Setup("karate").changed({"hidden": 1}),
     "deep tanh": Setup("toy").changed({"layers": 16, "residual": True, "activation": "tanh", "preset": "paper"}),
@@ -53,11 +59,14 @@ VIEWS = [
     ("train", {"colour": "unit", "left": "input", "method": "PCA"}),
     *[
         ("inspect", {"inspect view": tab, "training": True})
-        for tab in ("steps", "walk", "why", "what-if", "learning", "matrices")
+        for tab in ("steps", "walk", "why", "similar", "what-if", "learning", "matrices")
     ],
-    ("train", {"left": "step-0"}),
+    ("train", {"left": "step-0", "colour": "column-0"}),
+    ("train", {"left": "layer-2", "colour": "column-1", "edges": True}),
+    ("train", {"left": "input", "hops": 3, "colour": "prediction"}),
+    ("data", {"data view": "draw"}),
     ("compare", {}),
-    ("data", {}),
+    ("data", {"data view": "graph"}),
 ]
 
 
@@ -97,7 +106,7 @@ def test_every_view_works_or_says_why_not(name):
     for page, choices in VIEWS:
         visitor.choices |= choices
         test = opened(page, visitor)
-        assert figures(test), (page, choices)
+        assert figures(test) or choices == {"data view": "draw"}, (page, choices)
         assert [error.value for error in test.error if "diverged" not in error.value] == []
         for figure in figures(test).values():
             go.Figure(figure)
@@ -157,19 +166,20 @@ def visitor_with(run, **choices):
 
 
 def test_the_headline_is_of_the_pass_that_the_view_shows(cora_run):
-    def headline(view="steps"):
+    def headline(view="steps", edits=()):
         visitor = visitor_with(cora_run, training=True, **{"inspect view": view})
-        visitor.node, visitor.edits = "334153", [Isolate("334153")]
+        visitor.node, visitor.edits = "334153", list(edits)
         return next(html.proto.body for html in opened("inspect", visitor).get("html") if "true:" in html.proto.body)
 
     def said(probabilities):
-        return f"<b>{cora_run.graph.class_names[probabilities.argmax()]} {probabilities.max():.0%}"
+        return f"<b>{cora_run.graph.class_names[probabilities.argmax()]}, {probabilities.max():.0%}"
 
     row = cora_run.graph.row("334153")
     assert f"in training pass 200: {said(cora_run.trace('334153', training=True).probabilities)}" in headline()
     assert f"predicted at epoch 200: {said(cora_run.trace('334153').probabilities)}" in headline("why")
     isolated = what_if(cora_run, [Isolate("334153")]).probabilities[row]
-    assert f"with your edits: {said(isolated)}" in headline("what-if")
+    for view in ("what-if", "why", "learning"):
+        assert f"with your edits: {said(isolated)}" in headline(view, [Isolate("334153")])
 
 
 def test_a_sweep_says_when_it_failed_and_which_settings_it_had():

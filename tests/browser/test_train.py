@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import gcn_core as gcn
 from app.teaching.sums import number
 
-CURVE = "document.querySelector('.st-key-chart-curves .gcn-chart')?._fullData?.[0].y?.length"
+CURVE = "document.querySelector('.st-key-chart-curves .gcn-chart')?.querySelector('.js-line')?.getBBox().width"
 
 
 def lit(tab):
@@ -33,7 +33,7 @@ def test_change_the_settings_train_watch_click_a_point_and_read_its_activations(
     tab.press("Train")
     early = tab.page.wait_for_function(f"() => {CURVE}").json_value()
     expect(tab.page.locator(".gcn-scores")).to_contain_text("The test score comes at the end")
-    tab.page.wait_for_function(f"() => {CURVE} >= Math.min({early} + 1, 150)")
+    tab.page.wait_for_function(f"() => {CURVE} > Math.min({early}, 400)")
     tab.choose("Speed", "Max")
     tab.wait_for_maps(150)
     assert tab.chart("maps").evaluate("plot => window.mounted === plot")
