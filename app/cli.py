@@ -1,4 +1,4 @@
-"""`gcn-explorer`: alone it opens the app; `train`, `info` and `sweep` run without it."""
+"""`gcn-explorer`: alone it opens the app; a command runs without it."""
 
 from __future__ import annotations
 

@@ -5,30 +5,55 @@ from __future__ import annotations
 import argparse
 import atexit
 import gc
-import json
-import math
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 import gcn_core as gcn
-from gcn_core.data import Survey, statistics, survey
+from gcn_core.data import Survey, fingerprint, statistics, survey
 from gcn_core.experiments import DRAWN, SETTINGS, SYNTHETIC, Setup, Sweep, parse_values, processes
 
 from . import reading_flags
+from .answer_commands import cross_validate, predict, tune
+from .printing import as_flags, print_graph, print_json, progress_bar, write_csv
 from .reading_flags import flag, in_flag_terms
 from .text import percent, recipe_in_words, scores_in_words
 
 FLAGS = {name: declared for name, declared in SETTINGS.items() if name != "graph"}
+SAVE = {"--save": {"metavar": "FILE", "help": "write a run file"}}
+OWN_FLAGS: dict[str, dict[str, Any]] = {
+    "train": SAVE,
+    "sweep": {
+        "--vary": {
+            "action": "append",
+            "required": True,
+            "metavar": "NAME=VALUES",
+            "help": "such as hidden=4,16,64; once or twice",
+        },
+        "--seeds": {"type": int, "default": 10, "help": "runs for each value (default: 10)"},
+        "--vary-split": {"action": "store_true", "help": "draw the split anew for each seed"},
+        "--csv": {"metavar": "FILE", "help": "write a row for each run"},
+    },
+    "tune": {"--csv": {"metavar": "FILE", "help": "write a row for each change that was tried"}},
+    "cross_validate": {
+        "--folds": {"type": int, "default": 5, "help": "default: 5"},
+        "--confidence": {
+            "type": float,
+            "default": 0.8,
+            "help": "from 0 to 1; say what is right above it (default: 0.8)",
+        },
+        "--csv": {"metavar": "FILE", "help": "write every labelled node, the likeliest mistake first"},
+    },
+    "predict": SAVE | {"--csv": {"metavar": "FILE", "help": "write every unlabelled node, the surest first"}},
+}
 
 
 def run(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
     commands = parser.add_subparsers(dest="command", required=True)
-    for action in (train, info, sweep):
-        command = commands.add_parser(action.__name__, help=action.__doc__, description=action.__doc__)
+    for action in (train, info, sweep, tune, cross_validate, predict):
+        command = commands.add_parser(
+            action.__name__.replace("_", "-"), help=action.__doc__, description=action.__doc__
+        )
         command.set_defaults(action=action, survey=Survey())
         command.add_argument(
             "data",
@@ -37,21 +62,14 @@ def run(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
             help="a built-in name, synthetic, drawn, files, a folder, an archive or a run file",
         )
         command.add_argument("--json", action="store_true", help="print one JSON object")
+        help = "correct or add a label; an empty one takes it away. Give it once for each."
+        command.add_argument("--relabel", action="append", default=[], metavar="ID=LABEL", help=help)
+        command.add_argument("--changes", metavar="FILE", help="write what --relabel changed, as CSV")
         if action is not info:
             help = "a PyTorch model of your own. The file is run."
             command.add_argument("--model", metavar="FILE[:CLASS]", default=argparse.SUPPRESS, help=help)
-        if action is train:
-            command.add_argument("--save", metavar="FILE", help="write a run file")
-        if action is sweep:
-            command.add_argument(
-                "--vary",
-                action="append",
-                required=True,
-                metavar="NAME=VALUES",
-                help="such as hidden=4,16,64; once or twice",
-            )
-            command.add_argument("--seeds", type=int, default=10, help="runs for each value (default: 10)")
-            command.add_argument("--csv", metavar="FILE", help="write a row for each run")
+        for name, declared in OWN_FLAGS.get(action.__name__, {}).items():
+            command.add_argument(name, **declared)
         reading_flags.declare(command.add_argument_group("reading files"))
         settings = command.add_argument_group("settings")
         for name, declared in FLAGS.items():
@@ -66,7 +84,7 @@ def run(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
             raise gcn.InputError("--model takes the place of ours, so it goes with no other --conv, nor --preset gat.")
         if options.action is not sweep:  # a sweep's own values may give them one
             setup.require_effect(name for name in FLAGS if vars(options)[name] is not None)
-        options.action(setup, options)
+        options.action(_relabelled(setup, options), options)
     except (gcn.InputError, OSError) as error:
         parser.exit(2, f"gcn-explorer: {error}\n")
     except KeyboardInterrupt:
@@ -85,7 +103,7 @@ def _setup(options: argparse.Namespace) -> Setup:
     if len(options.data) == 1 and options.data[0].lower().endswith(".gcnrun"):
         saved = gcn.load_run(options.data[0])
         return Setup(saved.graph, saved.config.with_model(model)).changed(changes)
-    with _bar(options, 1, delay=0.5, bar_format="{desc} {bar}") as bar:
+    with progress_bar(options, 1, delay=0.5, bar_format="{desc} {bar}") as bar:
 
         def report(fraction: float, stage: str) -> None:
             bar.set_description_str(stage, refresh=False)
@@ -97,29 +115,20 @@ def _setup(options: argparse.Namespace) -> Setup:
     return Setup(found.graph, gcn.Config().with_model(model)).changed(changes)
 
 
-def _bar(options: argparse.Namespace, total: int, **more: Any) -> tqdm[Any]:
-    return tqdm(total=total, disable=options.json, **more)
-
-
-def _print_json(report: dict[str, Any]) -> None:
-    def valid(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: valid(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [valid(item) for item in value]
-        return None if isinstance(value, float) and not math.isfinite(value) else value
-
-    print(json.dumps(valid(report), indent=2))
-
-
-def _print_graph(graph: gcn.Graph) -> None:
-    print(
-        f"{graph.name}: {graph.num_nodes:,} nodes, {graph.num_edges:,} edges, "
-        f"{graph.num_features:,} features, {graph.num_classes:,} classes"
-    )
-    print(f"Split: {len(graph.split.train):,} train, {len(graph.split.val):,} validate, {len(graph.split.test):,} test")
-    for note in graph.notes:
-        print(f"Note: {in_flag_terms(note)}")
+def _relabelled(setup: Setup, options: argparse.Namespace) -> Setup:
+    if not options.relabel and not options.changes:
+        return setup
+    graph, labels = setup.graph(), {}
+    ids = set(graph.node_ids)
+    for text in options.relabel:  # an id may hold = too, and so may a label
+        cuts = [at for at, sign in enumerate(text) if sign == "="]
+        if not cuts:
+            raise gcn.InputError(f"--relabel takes ID=LABEL, not {text!r:.40}.")
+        at = next((at for at in cuts if text[:at] in ids), cuts[0])
+        labels[text[:at]] = text[at + 1 :]
+    changed = gcn.relabel(graph, labels)
+    write_csv(options.changes, lambda: gcn.label_changes(graph, changed))
+    return Setup(changed, setup.config)
 
 
 def info(setup: Setup, options: argparse.Namespace) -> None:
@@ -129,8 +138,9 @@ def info(setup: Setup, options: argparse.Namespace) -> None:
     files = {file.name: ": ".join(filter(None, [file.role, file.reason])) for file in options.survey.files}
     columns = {name: options.survey.uses[name] for name in options.survey.node_columns}
     if not options.json:
-        _print_graph(graph)
+        print_graph(graph)
         print(f"Homophily: {percent(facts.homophily)}; components: {facts.components:,}")
+        print(f"Fingerprint: {fingerprint(graph)}")
         for kind, uses in (("File", files), ("Column", columns)):
             for name, use in list(uses.items())[:50]:
                 print(f"{kind} {name}: {use}")
@@ -140,14 +150,15 @@ def info(setup: Setup, options: argparse.Namespace) -> None:
         for name in ("name", "num_nodes", "num_edges", "num_features", "num_classes", "class_names")
     }
     split = {part: len(nodes) for part, nodes in vars(graph.split).items()}
+    report |= {"fingerprint": fingerprint(graph)}
     report |= {"notes": list(map(in_flag_terms, graph.notes)), "files": files, "columns": columns}
-    _print_json(report | {"split": split, "homophily": facts.homophily, "components": facts.components})
+    print_json(report | {"split": split, "homophily": facts.homophily, "components": facts.components})
 
 
 def train(setup: Setup, options: argparse.Namespace) -> None:
     """Train one network and score it."""
     graph = setup.graph()
-    with _bar(options, setup.config.epochs, desc="Training", unit=" epochs") as bar:
+    with progress_bar(options, setup.config.epochs, desc="Training", unit=" epochs") as bar:
         trainer = gcn.Trainer(graph, setup.config)
         while not trainer.finished:
             trainer.step()
@@ -156,7 +167,7 @@ def train(setup: Setup, options: argparse.Namespace) -> None:
     if options.save:
         run.save(options.save)
     scores = {f"{part}_accuracy": run.summary(part).accuracy for part in vars(graph.split)}
-    notes = [*filter(None, [run.note]), *run.diagnosis.notes(_as_flags)]
+    notes = [*filter(None, [run.note]), *run.diagnosis.notes(as_flags)]
     if options.json:
         scores |= {"macro_f1": run.macro_f1, "majority_accuracy": run.majority_accuracy}
         ending = {"epochs": run.epochs, "best_epoch": run.best_epoch, "diverged": run.diverged}
@@ -164,9 +175,9 @@ def train(setup: Setup, options: argparse.Namespace) -> None:
             "notes": [*map(in_flag_terms, graph.notes), *notes],
             "config": run.config.values() | run.recipe.settings(),
         }
-        _print_json({"graph": graph.name} | scores | ending | rest)
+        print_json({"graph": graph.name} | scores | ending | rest)
         return
-    _print_graph(graph)
+    print_graph(graph)
     print(f"In effect: {recipe_in_words(run.recipe)}")
     print(
         f"Accuracy after {run.epochs} epochs: training {percent(scores['train_accuracy'])}, "
@@ -176,20 +187,18 @@ def train(setup: Setup, options: argparse.Namespace) -> None:
         print(*notes)
 
 
-def _as_flags(changes: dict[str, Any]) -> str:
-    return " ".join(flag(name) if value is True else f"{flag(name)} {value}" for name, value in changes.items())
-
-
 def sweep(setup: Setup, options: argparse.Namespace) -> None:
     """Train with each value of one setting or two, over several seeds."""
     pairs = [(name.strip().replace("-", "_"), text) for name, _, text in (item.partition("=") for item in options.vary)]
     if len(dict(pairs)) < len(pairs):
         raise gcn.InputError("Give each setting's values in one --vary, such as hidden=4,16,64.")
-    result = Sweep.grid(setup, {name: parse_values(name, text) for name, text in pairs}, options.seeds)
-    with _bar(options, len(result.trials), desc="Sweeping", unit=" runs") as bar:
+    result = Sweep.grid(
+        setup, {name: parse_values(name, text) for name, text in pairs}, options.seeds, options.vary_split
+    )
+    with progress_bar(options, len(result.trials), desc="Sweeping", unit=" runs") as bar:
         result.finish(lambda completed: bar.update(completed - bar.n))
     if options.json:
-        _print_json({"summary": result.summary.to_dict("records"), "runs": result.runs.to_dict("records")})
+        print_json({"summary": result.summary.to_dict("records"), "runs": result.runs.to_dict("records")})
     else:
         columns = ["runs", "val_accuracy", "val_accuracy_sd", "test_accuracy", "test_accuracy_sd"]
         columns += ["macro_f1", "majority_accuracy"]
@@ -199,7 +208,4 @@ def sweep(setup: Setup, options: argparse.Namespace) -> None:
                 index=False, formatters=dict.fromkeys(columns[1:], percent)
             )
         )
-    if options.csv:
-        from .exports import to_csv  # imports pandas, which `info` does not need
-
-        Path(options.csv).write_bytes(to_csv(result.runs))
+    write_csv(options.csv, lambda: result.runs)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from itertools import count
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -33,21 +33,9 @@ def node_table(graph: Graph, activations: Activations, rows: np.ndarray | None =
     )
 
 
-def with_columns(
-    table: pd.DataFrame, graph: Graph, rows: np.ndarray | None = None, *, name_first: bool = False
-) -> pd.DataFrame:
-    """With the nodes' own columns at its end. One that has the title of another gets a suffix."""
-    rows = np.arange(graph.num_nodes) if rows is None else rows
-    table = table.copy()
-    for column, values in graph.columns.table(rows).items():
-        title = next(title for extra in count() if (title := column + " (given)" * extra) not in table)
-        table.insert(1 if name_first and column == graph.columns.name else table.shape[1], title, values)
-    return table
-
-
 def predictions(graph: Graph, activations: Activations) -> pd.DataFrame:
     probabilities = pd.DataFrame(activations.probabilities, columns=[f"p({name})" for name in graph.class_names])
-    return with_columns(node_table(graph, activations).join(probabilities), graph)
+    return graph.columns.beside(node_table(graph, activations).join(probabilities))
 
 
 def embeddings(graph: Graph, activations: Activations, mapped: np.ndarray, maps: dict[str, np.ndarray]) -> pd.DataFrame:
@@ -57,8 +45,8 @@ def embeddings(graph: Graph, activations: Activations, mapped: np.ndarray, maps:
         pd.DataFrame(activations.logits).add_prefix("logit_"),
     ]
     places = [pd.DataFrame(xy, mapped, [f"{name}_map_x", f"{name}_map_y"]) for name, xy in maps.items()]
-    return with_columns(
-        pd.concat([node_table(graph, activations)[["id", "true_class"]], *places, *layers], axis=1), graph
+    return graph.columns.beside(
+        pd.concat([node_table(graph, activations)[["id", "true_class"]], *places, *layers], axis=1)
     )
 
 
@@ -71,13 +59,24 @@ def to_csv(table: pd.DataFrame) -> bytes:
     return table.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC).encode("utf-8-sig")
 
 
-def to_workbook(table: pd.DataFrame) -> bytes:
-    """Text goes in text cells, which a spreadsheet neither runs nor takes for numbers or dates."""
+def to_workbook(table: pd.DataFrame, name: str = "predictions", widths: Sequence[int] = ()) -> bytes:
+    """Text goes in text cells, which a spreadsheet neither runs nor takes for numbers or dates.
+
+    With `widths`, the sheet is for reading: its text wraps, and it prints one page wide.
+    """
     from xlsxwriter import Workbook
 
     buffer = io.BytesIO()
     with Workbook(buffer, {"in_memory": True, "nan_inf_to_errors": True}) as book:
-        sheet, as_text = book.add_worksheet("predictions"), book.add_format({"num_format": "@"})
+        sheet, as_text = (
+            book.add_worksheet(name),
+            book.add_format({"num_format": "@", "text_wrap": bool(widths), "valign": "top"}),
+        )
+        for column, width in enumerate(widths):
+            sheet.set_column(column, column, width)
+        if widths:
+            sheet.set_landscape()
+            sheet.fit_to_pages(1, 0)
         sheet.freeze_panes(1, 0)
         for column, (title, values) in enumerate(table.items()):
             for row, value in enumerate([title, *values.tolist()]):

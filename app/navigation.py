@@ -18,6 +18,7 @@ PAGES = {
     "train": "Train the network and watch its embeddings form.",
     "inspect": "Every number behind one node's prediction.",
     "compare": "Set runs side by side, and sweep settings over many seeds.",
+    "answers": "Good settings, an honest score, doubtful labels, and predictions for the rest.",
     "lessons": "Short experiments to predict, run and explain.",
     "data": "See what the graph is like, load your own, or make one up.",
 }
@@ -48,4 +49,4 @@ def navigate() -> None:
 
     from .views import frame  # imports torch and Numba, which the progress bar must not wait for
 
-    frame.around(chosen.run)
+    frame.around(chosen.run, with_sidebar=chosen.url_path != "lessons")  # a lesson has graphs of its own

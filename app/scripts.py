@@ -101,17 +101,22 @@ def load_expression(*names: str, **options: object) -> str:
     )
 
 
-def script(setup: Setup, recipe: Recipe) -> str:
-    """A program that repeats a run. It spells out what "auto" came to."""
+def graph_expression(setup: Setup) -> str:
+    """Python that gives this set-up's graph, under its split."""
     if setup.is_synthetic:
         graph = f"gcn.generate({_call('Synthetic', **setup.synthetic.values())})"
     elif setup.drawing:
         graph = f"{_call('data.Drawing.read', setup.drawing.text)}.graph()"
     else:
         graph = _call("load", setup.source) if isinstance(setup.source, str) else setup.origin
-    lines = [HOW_TO_RUN, "", "import gcn_core as gcn", "", f"graph = {graph}"]
-    if setup.rule.split != "given":
-        lines.append(f"graph = gcn.resplit(graph, {_call('SplitRule', **setup.rule.changed())})")
+    return (
+        graph if setup.rule.split == "given" else f"gcn.resplit({graph}, {_call('SplitRule', **setup.rule.changed())})"
+    )
+
+
+def script(setup: Setup, recipe: Recipe) -> str:
+    """A program that repeats a run. It spells out what "auto" came to."""
+    lines = [HOW_TO_RUN, "", "import gcn_core as gcn", "", f"graph = {graph_expression(setup)}"]
     own, values = setup.config.model, setup.config.in_effect() | recipe.settings()
     if own:
         del values["conv"]

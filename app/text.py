@@ -7,11 +7,15 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gcn_core import Graph
+    from gcn_core.answers import Check
     from gcn_core.runs import Recipe, Summary
+
+RIVALS = {"majority": "Commonest class", "features": "Features alone", "label_propagation": "Label propagation"}
 
 
 def plain(text: str) -> str:
@@ -35,6 +39,13 @@ def short(text: str, length: int = 26) -> str:
 def clipped(text: str, length: int) -> str:
     """Cut at the end, as a sentence is."""
     return text if len(text) <= length else f"{text[: length - 1].rstrip()}…"
+
+
+def without_common_start(names: Sequence[str]) -> list[str]:
+    """Titles that all open with the same words would be cut down to those words."""
+    columns = zip(*(name.split(" ")[:-1] for name in names), strict=False)
+    start = " ".join(words[0] for words in takewhile(lambda words: len(set(words)) == 1, columns))
+    return [f"…{name[len(start) + 1 :]}" if len(start) > 4 and len(set(names)) > 2 else name for name in names]
 
 
 def is_number(name: str) -> bool:
@@ -74,6 +85,24 @@ def scores_in_words(scores: Summary) -> str:
         f"{percent(scores.accuracy)}, macro-F1 {percent(scores.macro_f1)}; "
         f"always guessing the commonest class scores {percent(scores.majority_accuracy)}"
     )
+
+
+def check_in_words(check: Check) -> str:
+    def span(interval: tuple[float, float]) -> str:
+        return " to ".join(map(percent, interval))
+
+    return (
+        f"Out of fold, accuracy is {percent(check.accuracy)} (95% interval {span(check.accuracy_interval)}), "
+        f"and macro-F1 is {percent(check.macro_f1)} ({span(check.macro_f1_interval)})."
+    )
+
+
+def sureness_in_words(check: Check, confidence: float) -> str:
+    covered, right = check.above(confidence)
+    if not covered:
+        return f"No node is predicted with a confidence of {confidence:.0%} or more."
+    sure = f"{percent(covered)} of the nodes get a confidence of {confidence:.0%} or more"
+    return f"{sure}, and {percent(right)} of those are right."
 
 
 def recipe_in_words(recipe: Recipe) -> str:

@@ -8,10 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from gcn_core import Config, InputError
-from gcn_core.data import AUTO
+from gcn_core.data import AUTO, BUILT_IN
 from gcn_core.experiments import SETTINGS
 
 from .session import current
@@ -28,6 +29,7 @@ CHOICE_NAMES = {
     "relative": "divided by their median",
     "per_class": "labels per class",
     "percent": "percentages",
+    "same_sizes": "redrawn alike",
     "gcn": "GCN",
     "sage": "GraphSAGE",
     "gat": "GAT",
@@ -52,7 +54,24 @@ def preset_title(name: str) -> str:
 def value_in_words(value: object) -> str:
     if isinstance(value, float):
         return f"{value:g}"
-    return ("on" if value else "off") if isinstance(value, bool) else CHOICE_NAMES.get(str(value), str(value))
+    return (
+        ("on" if value else "off") if isinstance(value, bool | np.bool_) else CHOICE_NAMES.get(str(value), str(value))
+    )
+
+
+def named_value(name: str, value: Any) -> str:
+    """A value of this setting, or a lesson's arm, as the controls would show it."""
+    if name in ("arm", "graph"):
+        return BUILT_IN.get(value, str(value)) if name == "graph" else str(value)
+    return preset_title(value) if name == "preset" else value_in_words(value)
+
+
+def setting_in_words(name: str, value: object) -> str:
+    return f"{SETTINGS[name].label.lower()} {named_value(name, value)}"
+
+
+def settings_in_words(values: Mapping[str, object]) -> str:
+    return ", ".join(setting_in_words(name, value) for name, value in values.items())
 
 
 def guarded(action: Callable[..., object]) -> Callable[..., None]:
@@ -99,7 +118,7 @@ def bound(
     if widget.__name__ == "selectbox":
         options["index"] = None if value is None else list(options["options"]).index(value)
     else:
-        options["default" if widget.__name__ in ("segmented_control", "multiselect") else "value"] = value
+        options["default" if widget.__name__ in ("segmented_control", "pills", "multiselect") else "value"] = value
     widget(label, key=key, on_change=changed, **options)
 
 

@@ -44,13 +44,19 @@ def scores(graph: gcn.Graph) -> list[float]:
     ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def named_graphs(description: str | None) -> dict[str, Callable[[], gcn.Graph]]:
+    """Those on the command line."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("paths", nargs="*")
-    graphs: dict[str, Callable[[], gcn.Graph]] = dict(KINDS)
+    graphs: dict[str, Callable[[], gcn.Graph]] = {}
     for text in parser.parse_args().paths:
         path, _, label = (text, "", "") if Path(text).exists() else text.rpartition(":")
         graphs[Path(path).name] = partial(gcn.load, path, label_column=label or None)
+    return graphs
+
+
+def main() -> None:
+    graphs = KINDS | named_graphs(__doc__)
     warnings.simplefilter("ignore")  # poor results are what the table is for
     print("| " + " | ".join(HEADER) + " |\n" + "|---" * len(HEADER) + "|")
     for name, make in graphs.items():

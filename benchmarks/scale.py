@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 import psutil
 
 import gcn_core as gcn
-from app.teaching.lesson import lesson_files, read_lesson
+from app.teaching.lesson_files import course
 
 from .driver import ROOT, Tab, browser, serving
 
@@ -32,7 +32,7 @@ def _long_run() -> str:
 
 def _slowest_lesson() -> str:
     times = {}
-    for lesson in map(read_lesson, lesson_files()):
+    for lesson in course().lessons.values():
         began = time.perf_counter()
         list(lesson.examples(lesson.experiment().finish()))
         times[lesson.title] = time.perf_counter() - began

@@ -11,6 +11,13 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .adjacency import normalise as normalise
+    from .answers import Tuning as Tuning
+    from .answers import cross_validate as cross_validate
+    from .answers import label_changes as label_changes
+    from .answers import predict as predict
+    from .answers import relabel as relabel
+    from .answers import tune as tune
     from .config import PRESETS as PRESETS
     from .config import Config as Config
     from .convs.gat import GraphAttention as GraphAttention
@@ -61,12 +68,18 @@ _MODULES = {
     "SplitRule": "data.splits",
     "Synthetic": "data.synthetic",
     "Trainer": "trainer",
+    "Tuning": "answers",
+    "cross_validate": "answers",
     "generate": "data.synthetic",
+    "label_changes": "answers",
     "label_propagation": "experiments.baselines",
     "load": "data",
     "load_model": "own",
     "load_run": "run",
+    "normalise": "adjacency",
     "paced": "fast.threads",
+    "predict": "answers",
+    "relabel": "answers",
     "resplit": "data.splits",
     "sweep": "experiments.sweep",
     "to_pyg": "runs.tensors",
@@ -75,6 +88,7 @@ _MODULES = {
     "train": "trainer",
     "train_step": "training",
     "tsne": "maps.tsne",
+    "tune": "answers",
 }
 __all__ = list(_MODULES)
 

@@ -99,7 +99,7 @@ class Config(Settings):
         low=0,
         high=10_000,
     )
-    balance: bool = setting(False, "Balance the classes", "Weigh the classes equally in the loss, however uneven.")
+    balance: bool = setting(False, "Class balance", "Weigh the classes equally in the loss, however uneven.")
     scaling: str = setting(
         AUTO,
         "Feature scaling",

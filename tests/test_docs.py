@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from app.cli import main
-from app.teaching.lesson import read_lesson
+from app.teaching.lesson_files import read_lesson
 from gcn_core.data import ASSETS
 from gcn_core.experiments.setup import GROUPS
 

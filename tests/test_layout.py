@@ -16,7 +16,10 @@ FILES = {
     for package in ("gcn_core", "app")
     for path in (ROOT / package).rglob("*.py")
 }
-DOORS = {"gcn_core", *(f"gcn_core.{name}" for name in ("data", "runs", "inspection", "experiments", "maps", "own"))}
+DOORS = {
+    "gcn_core",
+    *(f"gcn_core.{name}" for name in ("data", "runs", "inspection", "experiments", "maps", "own", "answers")),
+}
 
 
 def imports(module):

@@ -1,5 +1,6 @@
 // Draws a Plotly figure in place. chart.py sends three lines of JSON: the options, {data, layout}, and a scene's cast.
-// layout.meta may hold `narrow` (layout changes for a phone), `panels` (their number), `waves` and `typed`.
+// layout.meta may hold `narrow` (layout changes for a phone), `panels` (their number), `about` (what a panel on its
+// own adds to its title), `names`, `waves` and `typed`.
 
 const INK = '"#010203"' // these two stand for the theme's colours; see figures/style.py
 const PAPER = '"#fefdfc"'
@@ -47,7 +48,7 @@ function fitted(view) {
     for (const trace of figure.data) if (trace.type === "heatmap" && trace.text?.[0].length > 6) Object.assign(trace, { texttemplate: "", showscale: true })
   }
   figure.layout.width = plot.clientWidth
-  return figure
+  return figure.layout.meta.names ? withNames(figure, figure.layout.meta.names) : figure
 }
 
 function listen(view) {
@@ -92,7 +93,7 @@ function offerTools(view, { data, layout }) {
     const tools = [
       ...(view.dragging ? dragTools() : []),
       ...(view.waves?.length ? [tool("again", "Play the messages again", () => playWaves(view))] : []),
-      tool("picture", "Download as a picture", () => offerPicture(view, number)),
+      pictureTool(plot, `${view.options.name}${number ? `-${number + 1}` : ""}`, (...size) => panelPicture(view, number, ...size)),
       fillTool(plot, filled, () => (view.only = number)),
     ]
     const right = numbers.length > 1 ? box.left + box.width - 1 : layout.width

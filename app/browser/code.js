@@ -22,8 +22,26 @@ function strip(line, column) {
   return cells
 }
 
+// The whole list, scaled to fit.
+function codePicture(list, width, height) {
+  const [[ink, paper], { lines, headings }] = [themeOf(list), list.shown]
+  const at = 100 + 7.9 * Math.max(...lines.map(line => line.code.length))
+  const words = (x, text, more = "") => `<text x="${x}" y="16" xml:space="preserve" ${more}>${escaped(text)}</text>`
+  const rows = lines.map(({ module, code, shape, values, limit }) => {
+    const wide = 160 / values.length
+    const cell = (value, i) => `<rect x="${at + i * wide}" y="3" width="${wide}" height="17" fill="rgb(${SIGNS[+(value > 0)]})" opacity="${Math.abs(value) / limit}"/>`
+    return words(8, module) + words(90, code, 'font-family="monospace" font-size="13"') + values.map(cell).join("") + words(at + 170, shape)
+  })
+  rows.unshift([words(90, "The code that ran"), words(at, headings[1]), words(at + 170, headings[2])].join(""))
+  const scale = Math.min(width / (at + 270), height / (24 * rows.length + 12))
+  const placedRows = rows.map((row, index) => `<g transform="translate(0 ${6 + 24 * index})" font-weight="${index ? 400 : 700}">${row}</g>`)
+  return svgOf(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${height}" font-family="${PORTABLE_FONT}" font-size="14" fill="${ink}">
+    <rect width="100%" height="100%" fill="${paper}"/><g transform="scale(${scale})">${placedRows.join("")}</g></svg>`)
+}
+
 function code({ data, parentElement, setTriggerValue }) {
-  const list = fillable(parentElement, "gcn-code")
+  const list = fillable(parentElement, "gcn-code", frame => [pictureTool(frame, "code", (...size) => codePicture(frame.firstChild, ...size))])
+  list.shown = data
   Object.assign(list, { tabIndex: 0, role: "listbox", ariaLabel: "The model's code. The arrow keys choose a line and a value." })
   list.style.maxHeight = `${data.height}px`
   let { chosen, column } = data

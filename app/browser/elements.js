@@ -6,6 +6,8 @@ function element(tag, properties = {}, ...children) {
   return made
 }
 
+const escaped = text => element("p", {}, text).innerHTML.replaceAll("&nbsp;", " ")
+
 function placed(made, box) {
   for (const side of ["left", "top", "width", "height"]) if (side in box) made.style[side] = `${box[side]}px`
   return made
@@ -54,6 +56,7 @@ function fillScreen(target, changed) {
   target.parentElement.style.minHeight = `${target.offsetHeight}px` // so that the page below stays as it is
   target.classList.add("gcn-filling")
   document.body.classList.add("gcn-filled")
+  target.style.top = `${(document.querySelector(".st-key-transport")?.offsetHeight ?? 0) + 12}px`
   document.documentElement.requestFullscreen?.().catch(() => {}) // a frame may be denied it; the window then does
   changed()
 }
@@ -63,6 +66,7 @@ function leaveScreen() {
   const { target, changed } = filling
   filling = undefined
   target.classList.remove("gcn-filling")
+  target.style.top = ""
   document.body.classList.remove("gcn-filled")
   if (target.parentElement) target.parentElement.style.minHeight = ""
   if (document.fullscreenElement) document.exitFullscreen().catch(() => {})
@@ -74,11 +78,11 @@ function fillTool(target, changed, before = () => {}) {
   return tool("fill", "Fill the screen", () => (before(), fillScreen(target, changed)))
 }
 
-// The element of a part that needs no other tool, and grows by its styles alone. It is made on the first call.
-function fillable(parent, className) {
+// The element of a part that grows by its styles alone. It is made on the first call.
+function fillable(parent, className, others = () => []) {
   if (!parent.querySelector(`.${className}`)) {
     const frame = parent.appendChild(element("div", { className: "gcn-frame" }, element("div", { className })))
-    const offer = () => toolbar(frame, [element("div", { className: "gcn-tools" }, fillTool(frame, offer))])
+    const offer = () => toolbar(frame, [element("div", { className: "gcn-tools" }, ...others(frame), fillTool(frame, offer))])
     offer()
   }
   return parent.querySelector(`.${className}`)

@@ -76,7 +76,7 @@ function edgeStyle(count, dimmed) {
 
 // A panel of scene.js, with its points where they are just now.
 function paint(scene, panel) {
-  const { sheet, scale, paper, ink, font } = scene
+  const { sheet, scale, paper, ink, lettering, family } = scene
   const { box, now, edges, marks } = panel
   const [left, top, width, height] = [box.left, box.top, box.width, box.height].map(side => Math.round(side * scale))
   if (width < 1 || height < 1) return
@@ -104,35 +104,11 @@ function paint(scene, panel) {
   const image = new ImageData(backdrop.data.slice(), width)
   for (const { place, stamp, opacity } of marks) press(image, stamp, now[2 * place] * scale, now[2 * place + 1] * scale, opacity)
   sheet.putImageData(image, left, top)
-  Object.assign(sheet, { font, fillStyle: ink, strokeStyle: paper, lineWidth: 3, lineJoin: "round", textAlign: "center", textBaseline: "middle" })
+  Object.assign(sheet, { font: `${lettering}px ${family}`, fillStyle: ink, strokeStyle: paper, lineWidth: 3, lineJoin: "round", textAlign: "center", textBaseline: "middle" })
   for (const { place, text, across, down } of panel.names) {
     const where = [text, now[2 * place] + across, now[2 * place + 1] + down]
     sheet.strokeText(...where)
     sheet.fillText(...where)
   }
   sheet.restore()
-}
-
-// Each name goes to the side of its point where it covers least. One that would cover another name is left out.
-function placeNames(scene, panel, wanted) {
-  const { sheet, font, lettering } = scene
-  const { goal, box } = panel
-  const overlap = (a, b) => Math.max(0, a[2] + b[2] - Math.abs(a[0] - b[0])) * Math.max(0, a[3] + b[3] - Math.abs(a[1] - b[1]))
-  const points = wanted.map(({ place, size }) => [goal[2 * place], goal[2 * place + 1], size / 2, size / 2])
-  const taken = []
-  sheet.font = font
-  return wanted.flatMap(({ place, name, size }, index) => {
-    const text = name.length > 18 ? `${name.slice(0, 17)}…` : name
-    const [wide, tall, [x, y]] = [sheet.measureText(text).width / 2 + 1, 0.45 * lettering, points[index]]
-    const sides = [[0, -1], [0, 1], [1, 0], [-1, 0], [0.8, -0.8], [-0.8, -0.8], [0.8, 0.8], [-0.8, 0.8]]
-    const [best] = sides
-      .map(([across, down]) => [x + across * (size / 2 + wide + 3), y + down * (size / 2 + tall + 3), wide, tall])
-      .filter(spot => spot[0] > wide && spot[0] < box.width - wide && spot[1] > tall && spot[1] < box.height - tall)
-      .filter(spot => !taken.some(other => overlap(spot, other)))
-      .map(spot => ({ spot, cost: points.reduce((sum, point) => sum + overlap(spot, point), 0) }))
-      .sort((a, b) => a.cost - b.cost)
-    if (!best || best.cost > 2 * wide * tall) return []
-    taken.push(best.spot)
-    return { place, text, across: best.spot[0] - x, down: best.spot[1] - y }
-  })
 }

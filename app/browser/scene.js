@@ -79,7 +79,7 @@ function stage(view, { data, layout }) {
     const lettering = layout.font.size - 1
     const words = element("div", { className: "gcn-words" })
     view.scene = plot.scene = { setting, cast, sheet, scale, dimmed, lettering, words, panels: [], glides: 0, arrived: -Infinity }
-    Object.assign(view.scene, { paper: layout.paper_bgcolor, ink: layout.font.color, font: `${lettering}px ${layout.font.family}` })
+    Object.assign(view.scene, { paper: layout.paper_bgcolor, ink: layout.font.color, family: layout.font.family })
     before?.sheet.canvas.remove()
     before?.words.remove()
     plot.append(placed(sheet.canvas, layout), words)
@@ -112,7 +112,10 @@ function aim(view, milliseconds) {
     const points = panel.marks.filter(mark => !mark.isRing)
     const named = scene.dimmed ? points.filter(mark => mark.isLit) : points
     const wanted = named.length <= 60 && (scene.cast.named || scene.dimmed) ? named.sort((a, b) => a.place - b.place) : []
-    panel.names = placeNames(scene, panel, wanted.map(mark => ({ ...mark, name: scene.cast.names[mark.place] })))
+    panel.wanted = wanted.map(({ x, y, size, place }) => ({ x, y, size, place, name: scene.cast.names[place] }))
+    const inPixels = panel.wanted.map(point => ({ ...point, x: box.x(point.x), y: box.y(point.y) }))
+    const names = inPixels.length ? placeNames(inPixels, box, { size: scene.lettering, family: scene.family }) : []
+    panel.names = names.map(name => ({ ...name, place: wanted[name.index].place }))
     panel.stale = true
   }
   writeWords(scene)
@@ -168,9 +171,9 @@ function unpainted({ data, layout }, { cast, panels }) {
   const on = { xaxis: data[0].xaxis, yaxis: data[0].yaxis, showlegend: false }
   const along = points => ({ x: points.map(point => point?.[0] ?? null), y: points.map(point => point?.[1] ?? null) })
   const ends = Array.from(cast.edges[number]).flatMap((place, end) => (end % 2 ? [where.get(place), null] : [where.get(place)]))
-  const named = panels.find(panel => panel.number === number).names.map(({ place }) => [place, where.get(place)])
-  const text = named.map(([place]) => `${element("p", {}, cast.names[place]).innerHTML}<br> `)
   const edges = { ...on, ...along(ends), mode: "lines", line: edgeStyle(ends.length / 3) }
-  const names = { ...on, ...along(named.map(([, point]) => point)), mode: "text", textposition: "top center", text }
-  return { data: [edges, ...data, names], layout }
+  const { wanted } = panels.find(panel => panel.number === number)
+  const withRoomBelow = { ...layout, margin: { ...layout.margin, b: 70 } } // about what the legend will take
+  const named = withNames({ data: [edges, ...data], layout: withRoomBelow }, wanted, axisName(number))
+  return { data: named.data, layout: { ...named.layout, margin: layout.margin } }
 }

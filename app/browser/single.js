@@ -1,6 +1,7 @@
 // One panel of a figure on its own: to fill the screen, or to download.
 
 const ROOM = [800, 450] // a panel is laid out for about so many pixels, and all of it grows from there
+const PORTABLE_FONT = "Arial, Helvetica, sans-serif" // the page's own does not travel with a file
 const GROWING = new Set(["size", "width", "thickness", "standoff", "ticklabelstandoff", "xshift", "yshift", "l", "r", "t", "b"])
 
 const growth = (width, height) => Math.min(width / ROOM[0], height / ROOM[1])
@@ -16,7 +17,8 @@ function onlyPanel({ data, layout }, number, description) {
   const own = data.filter(trace => panelNumber(trace) === number)
   const isOwn = ({ xref = "" }) => count === 1 || xref.split(" ")[0] === x
   const titles = layout.annotations?.filter(({ name }) => name === "title") ?? []
-  const text = titles[number]?.text ?? layout.title?.text ?? `<b>${element("p", {}, description.split(". ")[0]).innerHTML}</b>`
+  const name = titles[number]?.text ?? layout.title?.text ?? `<b>${escaped(description.replace(/\. Click .*/, ""))}</b>`
+  const text = layout.meta.about ? `${name} · ${layout.meta.about}` : name
   const title = { name: "title", text, showarrow: false, font: { size: 16 }, xref: "paper", yref: "paper", x: 0, y: 1, xanchor: "left", yanchor: "bottom" }
   const single = Object.fromEntries(Object.entries(layout).filter(([key]) => !/^([xy]axis|title$)/.test(key)))
   for (const name of ["xaxis", "yaxis"].map(axis => x.replace("x", axis))) {
@@ -24,7 +26,7 @@ function onlyPanel({ data, layout }, number, description) {
   }
   single.annotations = [title, ...(layout.annotations ?? []).filter(note => note.name !== "title" && isOwn(note))]
   single.shapes = layout.shapes?.filter(isOwn)
-  single.margin = { l: 12, r: Math.max(layout.margin.r, 12), t: 32, b: 10 }
+  single.margin = { l: 12, r: Math.max(layout.margin.r, 12), t: 32, b: layout.margin.autoexpand === false ? layout.margin.b : 10 }
   return { data: own.map(trace => ({ ...trace, showlegend: trace.showlegend === undefined ? undefined : listed.delete(trace.name) })), layout: single }
 }
 
@@ -42,17 +44,25 @@ function withWholeTitle({ data, layout }) {
   return { data, layout: { ...layout, annotations, title, margin: { ...layout.margin, t: 20 + 21 * lines.length } } }
 }
 
-async function picture(view, number, format, width, height) {
-  const factor = growth(width, height)
+// As an SVG element, laid out for this width and height.
+async function panelPicture(view, number, width, height) {
   let figure = onlyPanel(themed(view), number, view.options.description)
-  if (view.cast) figure = unpainted(figure, view.scene)
-  for (const name of ["xaxis", "yaxis"].map(axis => axisName(number).replace("x", axis))) {
-    if (view.cast) figure.layout[name].range = view.plot.layout[name].range // as it is zoomed
+  Object.assign(figure.layout, { width, height })
+  figure.layout.font.family = PORTABLE_FONT
+  for (const name of view.cast ? ["xaxis", "yaxis"].map(axis => axisName(number).replace("x", axis)) : []) {
+    figure.layout[name].range = view.plot.layout[name].range // as it is zoomed
   }
-  Object.assign(figure.layout, { width: Math.round(width / factor), height: Math.round(height / factor) })
-  figure.layout.font.family = "Arial, Helvetica, sans-serif" // the page's own does not travel with a file
+  if (view.cast) figure = unpainted(figure, view.scene)
+  if (figure.layout.meta.names) figure = withNames(figure, figure.layout.meta.names)
   const address = await window.Plotly.toImage(withWholeTitle(figure), { format: "svg", width: null, height: null })
-  const svg = new DOMParser().parseFromString(decodeURIComponent(address.slice(address.indexOf(",") + 1)), "image/svg+xml").documentElement
+  return svgOf(decodeURIComponent(address.slice(address.indexOf(",") + 1)))
+}
+
+const svgOf = text => new DOMParser().parseFromString(text, "image/svg+xml").documentElement
+
+async function pictureFile(draw, format, width, height) {
+  const factor = growth(width, height)
+  const svg = await draw(Math.round(width / factor), Math.round(height / factor))
   for (const [name, value] of Object.entries({ width, height, preserveAspectRatio: "none" })) svg.setAttribute(name, value)
   for (const cells of svg.querySelectorAll("image")) cells.setAttribute("style", "image-rendering: pixelated")
   const file = new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" })
@@ -66,7 +76,9 @@ async function picture(view, number, format, width, height) {
 
 const pictureSize = { Width: 1920, Height: 1080 }
 
-function offerPicture(view, number) {
+const pictureTool = (panel, name, draw) => tool("picture", "Download as a picture", () => offerPicture(panel, name, draw))
+
+function offerPicture(panel, fileName, draw) {
   const sizes = Object.entries(pictureSize).map(([name, value]) =>
     element("label", {}, name, element("input", { type: "number", name, value, min: 200, max: 4096, required: true })),
   )
@@ -76,10 +88,10 @@ function offerPicture(view, number) {
   const dialog = element("dialog", { className: "gcn-dialog", onclose: () => dialog.remove() }, form)
   form.onsubmit = async ({ submitter: { value: format } }) => {
     for (const name in pictureSize) pictureSize[name] = form.elements[name].valueAsNumber
-    const href = URL.createObjectURL(await picture(view, number, format, pictureSize.Width, pictureSize.Height))
-    element("a", { href, download: `gcn-explorer-${view.options.name}${number ? `-${number + 1}` : ""}.${format}` }).click()
+    const href = URL.createObjectURL(await pictureFile(draw, format, pictureSize.Width, pictureSize.Height))
+    element("a", { href, download: `gcn-explorer-${fileName}.${format}` }).click()
     setTimeout(URL.revokeObjectURL, 60_000, href)
   }
-  view.plot.after(dialog)
+  panel.after(dialog)
   dialog.showModal()
 }

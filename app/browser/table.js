@@ -2,9 +2,14 @@
 
 function table({ data, parentElement, setTriggerValue }) {
   const frame = fillable(parentElement, "gcn-table")
-  const source = JSON.stringify(data)
+  const source = JSON.stringify({ ...data, chosen: null })
+  const mark = () => {
+    for (const row of frame.querySelectorAll("tbody tr")) row.ariaCurrent = data.rows[row.place] === data.chosen || null
+    const row = frame.querySelector("[aria-current]")
+    if (row) frame.scrollTop = Math.min(Math.max(frame.scrollTop, row.offsetTop + 40 - frame.clientHeight), row.offsetTop - 34)
+  }
   frame.pick = row => setTriggerValue("event", { row })
-  if (frame.source === source) return
+  if (frame.source === source) return mark()
   frame.source = source
   const collator = new Intl.Collator(undefined, { numeric: true })
   const shown = value => (typeof value === "number" ? `${(100 * value).toFixed(1)}%` : value)
@@ -39,4 +44,5 @@ function table({ data, parentElement, setTriggerValue }) {
   }
   enterAt(rows[0])
   frame.replaceChildren(element("table", { ariaLabel: data.description }, element("thead", {}, element("tr", {}, ...headings)), body))
+  mark()
 }

@@ -1,6 +1,7 @@
 // Messages that travel along a neighbourhood's edges, a layer at a time. figures/networks.py says what they hold.
 
-const WAVE_MS = 1500
+const WAVE_MS = 1400
+const STAGGER_MS = 280 // between those that are written out, so that they do not arrive in a heap
 
 async function playWaves(view) {
   const { plot, waves, factor } = view
@@ -19,9 +20,12 @@ async function playWaves(view) {
       return pill
     })
     track.replaceChildren(element("b", {}, title), ...pills)
-    const journeys = messages.map(({ from, to }, index) => {
-      const steps = { translate: [at(from), at(from), at(to), at(to)], opacity: [0, 1, 1, 0], offset: [0, 0.2, 0.9, 1] }
-      return pills[index].animate(steps, { duration: WAVE_MS, fill: "both" }).finished
+    let written = 0
+    const journeys = messages.map(({ from, to, text }, index) => {
+      const steps = { translate: [at(from), at(from), at(to)], offset: [0, 0.25, 1] }
+      const timing = { duration: WAVE_MS, delay: text ? STAGGER_MS * written++ : 0, fill: "both" }
+      pills[index].animate({ opacity: [0, 1, 1, 0], offset: [0, 0.1, 0.8, 1] }, timing)
+      return pills[index].animate(steps, timing).finished
     })
     await Promise.allSettled(journeys)
   }

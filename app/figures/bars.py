@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from gcn_core import Graph
+from gcn_core.data import counted
 
 from ..teaching.sums import number
-from ..text import class_titles, clipped, label, shortened
+from ..text import class_titles, clipped, label, shortened, without_common_start
 from . import style
 from .style import Figure
 
@@ -55,7 +56,7 @@ def largest_figure(
     bars = [(names[index], float(values[index])) for index in top if values[index]]
     if extra is not None:
         others = int(np.count_nonzero(values)) - len(bars)
-        bars += ([(f"{others:,} others", float(values.sum() - values[top].sum()))] if others > 0 else []) + list(
+        bars += ([(counted(others, "other"), float(values.sum() - values[top].sum()))] if others > 0 else []) + list(
             extra.items()
         )
     return bars_figure(title, [name for name, _ in bars], np.array([value for _, value in bars]), longest=longest)
@@ -68,7 +69,7 @@ def nodes_figure(
     rows, classes = _largest(values), [*class_titles(graph), "unlabelled"]
     names = {
         row: f"{'▶ ' if row == own else ''}{clipped(name, 14)} · {clipped(classes[graph.labels[row]], 13)}"
-        for row, name in zip(rows, graph.names(rows), strict=True)
+        for row, name in zip(rows, without_common_start(graph.names(rows)), strict=True)
     }
     return largest_figure(title, names, values, extra, 32)
 

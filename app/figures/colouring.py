@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gcn_core import Graph
+from gcn_core.data import counted
 from gcn_core.runs import Activations
 
 from ..text import class_titles, label, shortened
@@ -47,7 +48,7 @@ def usual_colouring(graph: Graph) -> str:
     return "prediction" if np.mean(graph.labels < 0) > 0.5 else "class"
 
 
-def _column(colouring: str, graph: Graph) -> str:
+def column_of(colouring: str, graph: Graph) -> str:
     return list(graph.columns.cells)[int(colouring.removeprefix(COLUMN))] if colouring.startswith(COLUMN) else ""
 
 
@@ -55,7 +56,7 @@ def _named(names: list[str], members: np.ndarray, phrase: str, none: Group) -> t
     """A member of −1 is in `none`."""
     listed = enumerate(shortened(names[:MAX_LEGEND], 26))
     groups = [Group(name, f"{phrase} {name}", style.colour(at), style.symbol(at)) for at, name in listed]
-    others = f"{len(names) - len(groups):,} others"
+    others = counted(len(names) - len(groups), "other")
     rest = Group(others, f"{phrase} one of the {others}", symbol="square")
     return [*groups, rest, none], np.where(members < 0, len(groups) + 1, np.minimum(members, len(groups)))
 
@@ -66,7 +67,7 @@ def class_groups(graph: Graph, classes: np.ndarray, phrase: str = "labelled") ->
 
 
 def groups_of(colouring: str, graph: Graph, activations: Activations | None) -> tuple[list[Group], np.ndarray]:
-    if column := _column(colouring, graph):
+    if column := column_of(colouring, graph):
         return _named(
             *graph.columns.categories(column), f"whose {column} is", Group("empty", f"with no {column}", recedes=True)
         )
@@ -90,7 +91,7 @@ def values_of(colouring: str, graph: Graph, activations: Activations | None, uni
     """Each node's value, if this colouring is a scale and not groups."""
     if activations and colouring in ("confidence", "unit"):
         return activations.confidence if colouring == "confidence" else activations.hidden[:, unit]
-    return graph.columns.numbers.get(_column(colouring, graph))
+    return graph.columns.numbers.get(column_of(colouring, graph))
 
 
 def colour_scale(colouring: str, graph: Graph, unit: int, values: np.ndarray) -> Figure:
@@ -101,7 +102,7 @@ def colour_scale(colouring: str, graph: Graph, unit: int, values: np.ndarray) ->
         high, bar = style.magnitude(values), style.colour_bar(f"hidden unit {unit}")
         if (values < 0).any():  # grey, as a point must show at zero
             scale, low = [[0, style.NEGATIVE], [0.5, "#a8acb3"], [1, style.POSITIVE]], -high
-    elif (column := _column(colouring, graph)) and len(values):
+    elif (column := column_of(colouring, graph)) and len(values):
         low, high = map(float, np.quantile(values, [0.01, 0.99], method="nearest"))  # an outlier would flatten the rest
         high, bar = high if high > low else low + 1, style.colour_bar(label(column))
     return {"colorscale": scale, "cmin": low, "cmax": high, "colorbar": bar}

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from gcn_core import Graph, Run
-from gcn_core.runs import majority_accuracy
+from gcn_core.runs import Scores, majority_accuracy
 
 from ..text import class_titles, label
 from . import style
@@ -30,8 +30,9 @@ def _line(name: str, x: np.ndarray, y: np.ndarray, panel: int = 0, **line: Any) 
     }
 
 
-def _column(run: Run, name: str) -> tuple[np.ndarray, np.ndarray]:
-    return np.arange(1, run.epochs + 1), getattr(run.scores, name)
+def _column(scores: Scores, name: str) -> tuple[np.ndarray, np.ndarray]:
+    values = getattr(scores, name)
+    return np.arange(1, len(values) + 1), values
 
 
 def _marker(epoch: int, panel: int = 0) -> dict[str, Any]:
@@ -60,7 +61,7 @@ def curves_figure(run: Run, epoch: int, last_epoch: int) -> Figure:
     """Loss and accuracy, with a marker at the epoch on screen."""
     lines = {"train": ("training", style.COLOURS[4], 1.5), "val": ("validation", style.COLOURS[5], 3)}
     traces = [
-        _line(name, *_column(run, f"{part}_{measure}"), panel, color=colour, width=width)
+        _line(name, *_column(run.scores, f"{part}_{measure}"), panel, color=colour, width=width)
         for panel, measure in enumerate(("loss", "accuracy"))
         for part, (name, colour, width) in lines.items()
     ]
@@ -81,26 +82,24 @@ def curves_figure(run: Run, epoch: int, last_epoch: int) -> Figure:
     )
 
 
-def overlay_figure(runs: Mapping[str, Run], height: int = 300) -> Figure:
-    """Several runs' curves, a colour and a dash each."""
-    columns = {
-        "train_loss": "Training loss",
-        "val_loss": "Validation loss",
-        "val_accuracy": "Validation accuracy",
-    }
+def overlay_figure(
+    histories: Mapping[str, Scores], graphs: Sequence[Graph] = (), height: int = 300, accuracy: bool = True
+) -> Figure:
+    """Several runs' curves, a colour and a dash each. With their `graphs`, also the line to beat."""
+    columns = {"train_loss": "Training loss", "val_loss": "Validation loss"}
+    columns |= {"val_accuracy": "Validation accuracy"} if accuracy else {}
     dashes = ("solid", "dash", "dot", "dashdot")
     traces = [
-        _line(label(name, 60), *_column(run, column), panel, color=style.colour(index), dash=dashes[index % 4])
-        for index, (name, run) in enumerate(runs.items())
+        _line(label(name, 60), *_column(scores, column), panel, color=style.colour(index), dash=dashes[index % 4])
+        for index, (name, scores) in enumerate(histories.items())
         for panel, column in enumerate(columns)
     ]
-    loss = _loss_axis([loss for run in runs.values() for loss in (run.scores.train_loss, run.scores.val_loss)])
+    loss = _loss_axis([loss for scores in histories.values() for loss in (scores.train_loss, scores.val_loss)])
     axes = loss, loss if "type" in loss else style.axis(), _accuracy_axis()  # close up, to show a turn
-    framed = [(f"<b>{title}</b>", style.axis("epoch"), y) for title, y in zip(columns.values(), axes, strict=True)]
-    graphs = [run.graph for run in runs.values()]
+    framed = [(f"<b>{title}</b>", style.axis("epoch"), y) for title, y in zip(columns.values(), axes, strict=False)]
     comparable = len({majority_accuracy(graph, graph.split.val) for graph in graphs}) == 1
     shapes = _majority(graphs[0], 2) if comparable else []
-    return style.panels(traces, framed, height, 0.06, shapes=shapes, **style.legend_below(itemsizing="trace"))
+    return style.panels(traces, framed, height, 0.07, shapes=shapes, **style.legend_below(itemsizing="trace"))
 
 
 def probabilities_figure(graph: Graph, epochs: np.ndarray, probabilities: np.ndarray, epoch: int) -> Figure:

@@ -26,6 +26,7 @@ def matrix_figure(
     title: str = "",
     boxed: Sequence[tuple[int, int]] = (),
     room: int = 16,
+    row_height: int = 26,
 ) -> Figure:
     """Signed values. They are written in the cells if there are no more than `room` columns."""
     cells = _cells(values, style.magnitude(values), colorbar=style.colour_bar(), hoverinfo="z", zhoverformat=".4~g")
@@ -35,13 +36,15 @@ def matrix_figure(
         cells |= {
             "text": [[_compact(value, digits) for value in row] for row in values.tolist()],
             "texttemplate": "%{text}",
+            "z": np.nan_to_num(values.astype(float)),
+            "hoverinfo": "text" if np.isnan(values).any() else "z",
             "showscale": False,
             "colorscale": style.BEHIND_NUMBERS,
-            "textfont": {"color": style.INK, "size": 13},
+            "textfont": {"color": style.INK, "size": row_height // 2},
         }
     names = [label(name.removeprefix("unit ")) for name in shortened(columns)]
     slanted = max(map(len, names)) * min(len(names), 32) > 7 * room
-    height = len(rows) * (26 if len(rows) <= 13 else 15)
+    height = len(rows) * (row_height if len(rows) <= 13 else 15)
     if not written:  # cells without numbers can be squeezed
         height = min(height, 26 * 13)
     layout: dict[str, Any] = {
@@ -59,6 +62,8 @@ def matrix_figure(
 
 
 def _compact(value: float, digits: int) -> str:
+    if np.isnan(value):
+        return "?"
     if value == 0:
         return "0"
     if abs(value) < 10**-digits:

@@ -16,7 +16,7 @@ from gcn_core.runs import Activations
 
 from ..text import class_titles, clipped, label
 from . import style
-from .colouring import colour_scale, groups_of, values_of
+from .colouring import colour_scale, column_of, groups_of, values_of
 from .style import Figure
 
 GRAPH = "edges"  # the method of a frame that is a picture of the graph
@@ -121,7 +121,7 @@ def _traces(graph: Graph, panel: Panel, colouring: str, values: np.ndarray | Non
     rows, found, xy = panel.rows, panel.activations, panel.frame.positions
     if panel.method != "as it is":  # it has no units
         xy = stretched(xy)
-    size, trains = float(np.clip(200 / np.sqrt(len(rows)), 2, 15)), graph.set_of[rows] == 0
+    size, trains = float(np.clip(200 / np.sqrt(len(rows)), 2, 15 if len(rows) > 20 else 20)), graph.set_of[rows] == 0
     spreading = found if panel.method == GRAPH else None
 
     def points(at: np.ndarray, marker: Figure, name: str = "", group: int | None = None) -> Figure:
@@ -160,17 +160,21 @@ def _traces(graph: Graph, panel: Panel, colouring: str, values: np.ndarray | Non
     return [trace for trace in traces if len(trace["x"])]
 
 
-def cast(graph: Graph, panels: list[Panel]) -> dict[str, Any]:
+def cast(graph: Graph, panels: list[Panel], colouring: str = "") -> dict[str, Any]:
     """What does not change from frame to frame, and so is sent once: the nodes' names and labels, and the edges."""
     rows = np.unique(np.concatenate([panel.rows for panel in panels]))
     columns, length = graph.columns, min(160, TEXT_BUDGET // max(len(rows), 1))
-    noted = [title for title in (*columns.texts, *columns.cells) if title != columns.name][: length >= 20]
+    noted = [
+        title
+        for title in (column_of(colouring, graph), *columns.texts, *columns.cells)
+        if title not in ("", columns.name)
+    ]
     return {
         "rows": rows,
-        "names": [clipped(name, 60) for name in graph.names(rows)],
+        "names": [clipped(name, 80) for name in graph.names(rows)],
         "notes": [
             clipped(text if title in columns.texts or not text else f"{title}: {text}", length)
-            for title in noted
+            for title in noted[: length >= 12]
             for text in columns.values(title, rows)
         ],
         "labels": graph.labels[rows] + 1,

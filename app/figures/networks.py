@@ -13,7 +13,7 @@ from gcn_core import Graph
 from gcn_core.inspection import Neighbourhood
 from gcn_core.runs import Activations
 
-from ..text import class_titles, clipped, label
+from ..text import class_titles, clipped, label, without_common_start
 from . import style
 from .colouring import class_groups
 from .maps import stretched
@@ -193,11 +193,15 @@ def neighbourhood_figure(
         height,
         xaxis=style.blank_axis(range=[-reach, reach], fixedrange=True),
         yaxis=style.blank_axis(range=[-1.3, 1.3], fixedrange=True),
-        annotations=_notes(web, names, weights if symbol else None, shares),
+        annotations=_weights_written(web, weights) if symbol and shares is None else [],
         coloraxis={"colorscale": style.DIVERGING, "cmin": -limit, "cmax": limit, "showscale": False},
         margin={"l": 4, "r": 4, "t": 4, "b": below, "autoexpand": False},  # a change of legend must not move the nodes
         hoverdistance=10,
-        meta={"waves": waves, "narrow": {"height": height + 70, "margin": {"b": below + 20}}},
+        meta={
+            "waves": waves,
+            "names": _names(web, names, sizes + 11 * trains, shares),
+            "narrow": {"height": height + 70, "margin": {"b": below + 20}},
+        },
         **style.legend_below(font={"size": 12}, itemclick=False, maxheight=below + 20),
     )
 
@@ -222,31 +226,27 @@ def _edges(web: Web, weights: np.ndarray, symbol: str, shares: np.ndarray | None
     return [*traces, lines(web.xy, web.pairs[web.cut], 2, style.COLOURS[5], "6px,5px")]
 
 
-def _notes(web: Web, names: list[str], weights: np.ndarray | None, shares: np.ndarray | None) -> list[Figure]:
-    """As many rings are named as there is room for; hovering gives the rest."""
-    xy, hops = web.xy, web.hops
-    reach = 2 if len(hops) <= 10 or not web.rings else 1 if (hops == 1).sum() <= 8 or web.rings == 1 else 0
-    named = ((hops >= bool(web.rings)) & (hops <= reach)) | (np.linalg.norm(xy, axis=1) > 1.1)
-    texts = {int(at): label(clipped(names[at], 12)) for at in np.flatnonzero(named)}
-    notes = []
-    if shares is not None:
-        for at in {0, *np.argsort(-np.abs(shares), kind="stable")[:6].tolist()}:
-            texts[at] = f"{label(clipped(names[at], 9)) + ' ' if at else ''}<b>{brief(shares[at])}</b>"
-    elif weights is not None:
-        written = np.flatnonzero((web.spokes & named[web.pairs[:, 1]] | web.joined | (not web.rings)) & ~web.cut)
-        for at in written[:: 1 + (len(written) > 10)]:
-            x, y = 0.42 * xy[web.pairs[at, 0]] + 0.58 * xy[web.pairs[at, 1]]
-            notes.append({"text": brief(weights[at]), "x": x, "y": y, "bgcolor": style.PAPER, "borderpad": 0})
-    for at, text in texts.items():
-        (x, y), shift = xy[at].tolist(), (27, 21, 16)[hops[at]]
-        place = {"yshift": shift if y >= 0 else -shift}
-        if (
-            web.rings == 1 and abs(x) > 0.1 and math.hypot(x, y) < 1.1
-        ):  # outwards, where neighbours in a ring leave room
-            place = {
-                "xanchor": "left" if x > 0 else "right",
-                "xshift": 13 * x - 8 * np.sign(x) * y**8,
-                "yshift": 19 * y,
-            }
-        notes.append({"text": text, "x": x, "y": y} | place)
-    return [{"showarrow": False, "font": {"size": 13}} | note for note in notes]
+def _weights_written(web: Web, weights: np.ndarray) -> list[Figure]:
+    """On as many edges as have room; hovering gives the rest."""
+    hops, inner = web.hops, int((web.hops == 1).sum())
+    reach = 2 if len(hops) <= 10 else 1 if inner <= 8 or web.rings == 1 else 0
+    written = np.flatnonzero((web.spokes & (hops[web.pairs[:, 1]] <= reach) | web.joined | (not web.rings)) & ~web.cut)
+    written = written[:: 1 + len(written) // 11]
+    places = 0.45 * web.xy[web.pairs[written, 0]] + 0.55 * web.xy[web.pairs[written, 1]]
+    look = {"showarrow": False, "font": {"size": 13}, "bgcolor": style.PAPER, "borderpad": 0}
+    return [
+        {"text": brief(weight), "x": x, "y": y} | look
+        for weight, (x, y) in zip(weights[written], places.tolist(), strict=True)
+    ]
+
+
+def _names(web: Web, names: list[str], sizes: np.ndarray, shares: np.ndarray | None) -> list[Figure]:
+    """For browser/names.js: the largest shares first, or else the inner ring. The page names the middle one."""
+    order = np.arange(len(names)) if shares is None else np.argsort(-np.abs(shares), kind="stable")
+    names = without_common_start([clipped(name, 200) for name in names])
+    return [
+        {"x": float(web.xy[at, 0]), "y": float(web.xy[at, 1]), "size": int(sizes[at])}
+        | {"name": clipped(names[at], 40) if at or not web.rings else ""}
+        | {"value": brief(shares[at]) if shares is not None and (rank < 6 or not at) else ""}
+        for rank, at in enumerate(order.tolist())
+    ]

@@ -104,6 +104,13 @@ def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
     return {"data": traces, "layout": base | layout}
 
 
+def enlarged(whole: Figure) -> Figure:
+    """With type for the back row."""
+    layout = whole["layout"]
+    titles = [note | {"font": {"size": 18}} if note.get("name") == "title" else note for note in layout["annotations"]]
+    return whole | {"layout": layout | {"font": layout["font"] | {"size": 17}, "annotations": titles}}
+
+
 def legend_below(**options: Any) -> dict[str, Any]:
     place = {
         "orientation": "h",

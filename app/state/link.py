@@ -22,7 +22,20 @@ from .visitor import Visitor
 Link = Sequence[tuple[str, str]]
 OWN = "own-"  # and then the graph's key
 EXPERIMENT = (*SETTINGS, "epoch", "trained", "node", "edit")
-CONTROLS = ("view", "lesson", "colour", "unit", "mark", "left", "hops", "edges", "method", "perplexity", "training")
+CONTROLS = (
+    "view",
+    "lesson",
+    "colour",
+    "unit",
+    "mark",
+    "left",
+    "hops",
+    "edges",
+    "method",
+    "perplexity",
+    "training",
+    "stage",
+)
 BAD_LINK = "The link has a problem, so a default is used. "
 NOT_OURS = ("code", "embed", "embed_options")
 
@@ -147,9 +160,7 @@ def _read_edit(text: str) -> Edit:
 
 def control(name: str) -> str:
     """What a page's control is called in a link, if it stands there: "inspect view" is that page's `view`."""
-    return {"inspect view": "view", "compare view": "view", "data view": "view"}.get(
-        name, name if name in CONTROLS else ""
-    )
+    return "view" if name.endswith(" view") else name if name in CONTROLS else ""
 
 
 def read_choice(name: str, text: str, default: Any, options: dict[str, Any]) -> Any:

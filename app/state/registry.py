@@ -72,17 +72,17 @@ class Registry:
         return self._guests.get(key)
 
     def forget_the_long_gone(self) -> bool:
-        gone = [each for each in self._all() if each.away and time.monotonic() - each.seen > REMEMBERED_SECONDS]
+        gone = [each for each in self.guests() if each.away and time.monotonic() - each.seen > REMEMBERED_SECONDS]
         for guest in gone:
             self._guests.pop(guest.key, None)
         return bool(gone)
 
-    def _all(self) -> list[Guest]:
+    def guests(self) -> list[Guest]:
         return list(self._guests.copy().values())
 
     def room(self, guest: Guest, wanted: Holdings) -> int:
         """How many bytes are to spare if this visitor holds these, and those who are away give way."""
-        present = [each for each in self._all() if each is not guest and not each.away]
+        present = [each for each in self.guests() if each is not guest and not each.away]
         whole, reserved = capacity(), sum(guest.reserved.copy().values())
         own, spare = sum(wanted.values()) + reserved, whole - _total(present, wanted) - reserved
         if not hosting.is_shared():
@@ -93,7 +93,7 @@ class Registry:
     def make_room(self, guest: Guest, wanted: Holdings) -> None:
         """Forget those who have been away longest, as far as is needed."""
         with self.lock:
-            others = sorted((each for each in self._all() if each is not guest), key=lambda each: each.seen)
+            others = sorted((each for each in self.guests() if each is not guest), key=lambda each: each.seen)
             for leaver in [each for each in others if each.away]:
                 if _total(others, wanted) + sum(guest.reserved.copy().values()) <= capacity():
                     return

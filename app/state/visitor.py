@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -22,9 +21,11 @@ from ..work.jobs import Collector, SweepJob
 from ..work.playback import Moment, packed_away
 from ..work.pool import POOL, Job
 from .registry import REGISTRY, Guest, Holdings, sweep_processes
+from .relabelling import Relabelling
 from .shelf import MAX_GRAPHS, MAX_RUNS, KeptRun, OwnGraph, Shelf
 from .sizes import run_holdings
 from .upload import Upload
+from .workbook import Workbook
 
 MAX_EDITS, MAX_TYPED = 50, 150  # so that an address stays short enough for any proxy
 T = TypeVar("T")
@@ -51,6 +52,8 @@ class Visitor(Guest):
         self.node: str | None = None
         self.highlight: Highlight | None = None
         self.edits: list[Edit] = []
+        self.relabellings: dict[str, Relabelling] = {}  # by the first graph's digest
+        self.workbook = Workbook()  # their answers in the lessons
         self.errands: dict[str, Job] = {}  # sweeps, lessons and answers being worked out, one of each kind
         self.choices: dict[str, Any] = {}  # the pages' own controls
         self.asked: dict[str, str] = {}  # what a link wants of those controls, until they are drawn
@@ -81,9 +84,7 @@ class Visitor(Guest):
         if setup.data != shown.data or self.experiment.untouched:
             typed = [edit for edit in self.edits if isinstance(edit, SetWeights) and setup.source == shown.source]
             self.start(setup)
-            for edit in typed:  # a slide's weights outlast a change to the drawing or a setting, where they still fit
-                with suppress(InputError):
-                    self.add_edits([edit])
+            self._retype(typed)
             return
         if _differences(setup, shown) in ([], ["epochs"]):
             if setup.config.epochs > shown.config.epochs:
@@ -202,6 +203,17 @@ class Visitor(Guest):
         edit = SetWeights(parameter, tuple((*place, value) for place, value in sorted(merged.items())))
         self.set_edits([*(other for other in self.edits if other not in earlier), edit])
 
+    def _retype(self, typed: list[SetWeights]) -> None:
+        """A slide's weights outlast a change to the drawing or a setting, as far as they still have a place."""
+        weights, lost = self.experiment.playback.run.weights(0) if typed else {}, 0
+        for edit in typed:
+            rows, columns = np.atleast_2d(weights[edit.parameter]).shape if edit.parameter in weights else (0, 0)
+            if cells := {(row, column): value for row, column, value in edit.cells if row < rows and column < columns}:
+                self.type_weights(edit.parameter, cells)
+            lost += len(edit.cells) - len(cells)
+        if lost:
+            self.losses.append(f"The network now has no place for {lost} of the weights that you typed.")
+
     def with_edits(self, moment: Moment) -> Moment:
         """What the Inspect page opens up."""
         return Moment(copy, moment.epoch) if (copy := self._edited_copy(moment.run, self.edits)) else moment
@@ -236,7 +248,8 @@ class Visitor(Guest):
         present = {
             f"{counted(len(self.shelf.runs), 'run')} on Compare": self.shelf.runs,
             "a sweep": "sweep" in self.errands,
-            "a lesson's results": "lesson" in self.errands,
+            "your answers and results in the lessons": self.workbook.pages,
+            "your changes to labels": any(each.steps for each in self.relabellings.values()),
             "the files that you were loading": self.upload,
             "the settings that you had not trained yet": self.mismatch,
             "the highlighted nodes": self.highlight,
@@ -252,6 +265,7 @@ class Visitor(Guest):
         twin.start(self.experiment.setup, replace(moment.run, config=playback.trainer.config))
         twin.shelf, twin.setup, twin.node, twin.highlight = self.shelf, self.setup, self.node, self.highlight
         twin.edits, twin.choices, twin.upload = self.edits[:], dict(self.choices), self.upload and replace(self.upload)
+        twin.relabellings, twin.workbook = dict(self.relabellings), self.workbook.twin()
         twin.errands = {kind: job.twin() for kind, job in self.errands.items() if isinstance(job, SweepJob)}
         twin.experiment.playback.set_speed(playback.speed)
         twin.experiment.playback.seek(moment.epoch)
@@ -269,10 +283,11 @@ class Visitor(Guest):
             raise InputError(job.error)
         return job
 
-    def sweep(self, kind: str, sweep: Sweep, title: str, graph: Graph) -> None:
+    def sweep(self, kind: str, sweep: Sweep, title: str, graph: Graph) -> SweepJob:
         job, sweep.processes = SweepJob(sweep, title, graph), sweep_processes()
         with REGISTRY.reserving(self, job.memory, "This sweep"):
             self.assign(kind, job)
+        return job
 
     def assign(self, kind: str, job: Job) -> None:
         self.errands = self.errands | {kind: job}  # a new dictionary, because the pool may be reading the old one

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gcn_core import Run
+from gcn_core import Config, Graph, Run
 from gcn_core.inspection import Kind, attention, trace
 from gcn_core.runs import with_self_loops
 
@@ -27,8 +27,8 @@ class NamedMatrix:
     parameter: str = ""  # the model's name for it, if it can be typed over
 
 
-def fits(run: Run) -> bool:
-    return run.graph.num_nodes <= MAX_NODES and len(run.task.feature_names) <= MAX_FEATURES
+def fits(graph: Graph, config: Config) -> bool:
+    return graph.num_nodes <= MAX_NODES and config.widths(graph)[0] <= MAX_FEATURES
 
 
 def blackboard(run: Run, epoch: int | None = None, *, training: bool = False) -> list[NamedMatrix]:
@@ -71,3 +71,11 @@ def blackboard(run: Run, epoch: int | None = None, *, training: bool = False) ->
             else:
                 write(stage, narrator.symbol(shown), values, ids, narrator.columns(shown))
     return list(board.values())
+
+
+def aggregates(graph: Graph) -> NamedMatrix:
+    """The sum, mean and max of the first feature over each training node's neighbours, as GraphSAGE takes them."""
+    rows, feature = graph.split.train, graph.features[:, [0]].toarray()[:, 0]
+    heard = [feature[graph.neighbours(row)] for row in rows]
+    values = np.array([(each.sum(), each.mean(), each.max()) if len(each) else (0, 0, 0) for each in heard], float)
+    return NamedMatrix("", "What each one hears", values, graph.names(rows), ("sum", "mean", "max"))

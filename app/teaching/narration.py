@@ -14,7 +14,7 @@ from gcn_core import Run
 from gcn_core.inspection import Kind, Step, Trace
 from gcn_core.runs import with_self_loops
 
-from ..text import short
+from ..text import short, shortened, without_common_start
 from .edges import Sources, head_names, tell_edges, tell_maximum
 from .sums import Sum, number
 from .telling import Line, Telling
@@ -284,7 +284,7 @@ class Narrator:
         return np.concatenate([[0], 1 + np.sort(np.argsort(-sizes, kind="stable")[: MAX_SOURCES - 1])])
 
     def _source_names(self, sources: np.ndarray) -> list[str]:
-        ids = self.run.graph.names(self.trace.sources[sources])
+        ids = shortened(without_common_start(self.run.graph.names(self.trace.sources[sources])), 26)
         return [f"{node_id} (self)" if source == 0 else node_id for node_id, source in zip(ids, sources, strict=True)]
 
     def _product(self, step: Step) -> Telling:
@@ -374,7 +374,7 @@ class Narrator:
         if normalisation != "none":
             counted = "edge weights" if (run.graph.adjacency.data != 1).any() else "neighbours"
             loop = " and its self-loop" if self_loops else ""
-            name, degree = run.graph.names([node])[0], number(degrees[node])
+            name, degree = short(run.graph.names([node])[0]), number(degrees[node])
             yield f"Those are degrees: {name} has {degree}, counting its {counted}{loop}."
 
     def _bias(self, step: Step) -> Telling:

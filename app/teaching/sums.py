@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gcn_core.data import counted
+
 
 def number(value: float, *, bracket: bool = False) -> str:
     """Four decimals, or three digits of a smaller number, with a true minus sign."""
@@ -44,5 +46,5 @@ class Sum:
         pairs = zip(self.left, self.right, strict=True)
         terms = [f"{number(a, bracket=True)} × {number(b, bracket=True)}" for a, b in pairs]
         if self.others:
-            terms.append(f"{number(self.remainder, bracket=True)} from {self.others:,} more terms")
+            terms.append(f"{number(self.remainder, bracket=True)} from {counted(self.others, 'more term')}")
         return f"{' + '.join(terms) or 'nothing'} = {number(self.total)}"

@@ -68,6 +68,7 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
         help = "Each node's class probabilities at this epoch, as CSV."
         name = f"predictions-epoch-{epoch}"
         button("Predictions", f"{name}.csv", partial(written, exports.to_csv, predictions, predicted), help)
+        write: Callable[[pd.DataFrame], bytes]
         kind, suffix, write = "workbook", "xlsx", exports.to_workbook
         if predicted > WORKBOOK_CELLS:
             kind, suffix, write = "Parquet", "parquet", exports.to_parquet

@@ -17,7 +17,7 @@ from ..work.pool import POOL
 from . import notices, sidebar
 
 
-def around(show_page: Callable[[], None]) -> None:
+def around(show_page: Callable[[], None], with_sidebar: bool = True) -> None:
     try:
         visitor = current()
     except InputError as error:
@@ -28,8 +28,9 @@ def around(show_page: Callable[[], None]) -> None:
     with POOL.answering(visitor, visitor.experiment.playback.large, current):  # reading the session lets a click in
         visitor.keep()
         visitor.linked = {}
-        with st.sidebar:
-            sidebar.show(visitor)
+        if with_sidebar:
+            with st.sidebar:
+                sidebar.show(visitor)
         # Both are always there and come first, so that nothing moves to a new place in the tree.
         address, top = st.container(key="unseen-tab"), st.container()
         try:
@@ -39,6 +40,8 @@ def around(show_page: Callable[[], None]) -> None:
             notices.failure([str(error)])
         with top:
             notices.show(visitor)
+            if with_sidebar:
+                notices.pinned_task(visitor)
         with address:
             show_address(visitor.key, link.parameters(visitor), visitor.described())
     visitor.offers.withdraw_stale()

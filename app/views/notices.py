@@ -10,7 +10,7 @@ import streamlit as st
 from ..state import own_model
 from ..state.visitor import Visitor
 from ..text import plain
-from ..widgets import guarded, live
+from ..widgets import guarded, live, open_page
 
 
 def failure(messages: Iterable[str]) -> None:
@@ -37,6 +37,21 @@ def show(visitor: Visitor) -> None:
             st.button("Dismiss", "dismiss-problems", "Hide this message.", visitor.problems.clear)
     if found:
         _model_file(visitor, found)
+
+
+def pinned_task(visitor: Visitor) -> None:
+    if not visitor.workbook.task:
+        return
+    name, title, text = visitor.workbook.task
+
+    def back() -> None:
+        visitor.choices["lesson"] = name
+        open_page("lessons")
+
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False, key="task"):
+        st.markdown(f":green-badge[Try] {text}", width="stretch")
+        st.button("Back to the lesson", on_click=back, help=plain(f"{title}: write down what you found."))
+        st.button("Unpin", on_click=setattr, args=(visitor.workbook, "task", None), help="Hide this task.")
 
 
 def _model_file(visitor: Visitor, found: own_model.Reading) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -56,8 +57,8 @@ def layout_job(visitor: Visitor) -> Collector[Layout]:
     return visitor.ask("layout", setup.unsplit, lambda: lay_out(graph, setup.drawing), is_large(graph))
 
 
-def graph_panel(graph: Graph, layout: Layout | None, picture: Picture | None = None) -> Panel:
-    """With a picture of any layer, it shows that epoch's predictions."""
+def graph_panel(graph: Graph, layout: Layout | None, picture: Picture | None = None, predicting: bool = True) -> Panel:
+    """With a picture of any layer, it is of that epoch."""
     title = "<b>The graph</b>"
     if layout is None:
         return Panel(title, np.zeros(0, int), message=_waiting("Drawing the graph"))
@@ -65,7 +66,7 @@ def graph_panel(graph: Graph, layout: Layout | None, picture: Picture | None = N
     sample = f"The {shown:,} of {graph.num_nodes:,} nodes nearest its hub" if shown < graph.num_nodes else ""
     frame = Frame(picture.frame.epoch if picture else 0, GRAPH, layout.positions)
     return Panel(
-        f"{title} · predictions · epoch {frame.epoch}" if picture else title,
+        f"{title}{' · predictions' if predicting else ''} · epoch {frame.epoch}" if picture else title,
         layout.rows,
         frame,
         picture.activations if picture else None,
@@ -74,8 +75,10 @@ def graph_panel(graph: Graph, layout: Layout | None, picture: Picture | None = N
     )
 
 
-def side_by_side(visitor: Visitor, runs: Mapping[str, Run], layer: str, method: str = "t-SNE", **options: Any) -> None:
-    """The last epochs of some runs on one graph."""
+def side_by_side(
+    visitor: Visitor, runs: Mapping[str, Run], layer: str, method: str = "t-SNE", titled: bool = True, **options: Any
+) -> None:
+    """The last epochs of some runs on one graph. Unless `titled`, a panel has its run's name alone."""
     finished = list(runs.values())
     large = any(is_large(run.graph, run.config) for run in finished)
     job = visitor.ask("final maps", (finished, layer), lambda: final_pictures(finished, layer, method), large)
@@ -85,6 +88,9 @@ def side_by_side(visitor: Visitor, runs: Mapping[str, Run], layer: str, method: 
     def draw() -> None:
         pictures = zip(runs, job.latest or [None] * len(runs), strict=True)
         panels = [panel(title, runs[title], layer, picture, lines) for title, picture in pictures]
+        panels = (
+            panels if titled else [replace(each, title=each.title.partition("</b>")[0] + "</b>") for each in panels]
+        )
         figure = maps_figure(graph, panels, revision=f"{[*runs]} {layer}", **options)
         chart("compared", figure, "The runs' maps, side by side", cast=cast(graph, panels))
 

@@ -59,7 +59,7 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
         chart(
             "confusion",
             confusion_figure(scores.confusion, graph.class_names),
-            "Confusion matrix",
+            f"Confusion matrix of the {PARTS[part].lower()} nodes at epoch {moment.epoch}",
             highlight_cell,
         )
     with right:
@@ -94,11 +94,25 @@ def _nodes(name: str, graph: Graph, activations: Activations, rows: np.ndarray) 
     node_list(name, graph, node_table(graph, activations, rows[:MAX_LISTED]), rows, inspect_node)
 
 
-def node_list(name: str, graph: Graph, table: pd.DataFrame, rows: np.ndarray, pick: Callable[[int], None]) -> None:
-    """A table of the first of these rows, in which a click picks a node."""
-    from ..exports import with_columns
+def node_list(
+    name: str,
+    graph: Graph,
+    table: pd.DataFrame,
+    rows: np.ndarray,
+    pick: Callable[[int], None],
+    *,
+    own_columns: bool = True,
+    verb: str = "inspect",
+    chosen: int | None = None,
+) -> None:
+    """A table of the first of these rows, in which a click picks a node.
 
-    table = with_columns(table.rename(columns={"true_class": "true class"}), graph, rows[: len(table)], name_first=True)
+    The nodes' own columns are added, unless `own_columns` is false because it ends in them already.
+    """
+    table = graph.columns.beside(table, rows[: len(table)]) if own_columns else table.copy()
+    if graph.columns.name:  # it is the first of them
+        name_title = table.columns[-len(graph.columns.cells)]
+        table.insert(1, name_title, table.pop(name_title))
     key, rows_listed = f"nodes-{name}", rows[: len(table)].tolist()
 
     def picked() -> None:
@@ -106,17 +120,22 @@ def node_list(name: str, graph: Graph, table: pd.DataFrame, rows: np.ndarray, pi
             pick(int(event["row"]))
 
     st.caption(
-        "Click a row to inspect that node, or a heading to sort."
+        f"Click a row to {verb} that node, or a heading to sort."
         + (f" The first {len(table):,} are listed." if len(table) < len(rows) else "")
     )
     columns = [  # the only numbers are shares; a node's own columns are text
         {
-            "name": short(str(title), 40),
+            "name": short(str(title).replace("_", " ") if title not in graph.columns.cells else str(title), 40),
             "values": values.fillna(0).tolist()
             if values.dtype.kind == "f"
             else [clipped(text, 120) for text in values],
         }
         for title, values in table.items()
     ]
-    data = {"rows": rows_listed, "columns": columns, "description": "Nodes. The arrow keys move, and Enter inspects."}
+    data = {
+        "rows": rows_listed,
+        "chosen": chosen,
+        "columns": columns,
+        "description": "Nodes. The arrow keys move, and Enter picks.",
+    }
     mount("table", key=key, data=data, on_event_change=guarded(picked))

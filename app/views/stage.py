@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -119,7 +119,7 @@ class Stage:
     def show(self, updated: bool) -> None:
         panels, middle = self._panels(), self._experiment.layers()[self._options.middle]
         description = f"The graph, and two maps: {middle}, and the output layer"
-        described = cast(self._experiment.graph, panels)
+        described = cast(self._experiment.graph, panels, self._options.colouring)
         chart("maps", self._figure(panels), description, self._react, updated=updated, cast=described)
 
     def refresh(self) -> None:
@@ -132,7 +132,14 @@ class Stage:
         pictures = {layer: job.picture for layer, job in self.jobs.items()}
         layers = self._options.middle, "logits"
         maps = [panel(titles[layer], run, layer, pictures.get(layer), self._lines) for layer in layers]
-        return [graph_panel(run.graph, self._layout, pictures["logits"]), *maps]
+        predicting = self._options.colouring in ("class", "prediction")
+        return [*map(self._with_absent, (graph_panel(run.graph, self._layout, pictures["logits"], predicting), *maps))]
+
+    def _with_absent(self, shown: Panel) -> Panel:
+        """A sample may lack some of the highlighted nodes."""
+        highlight = self._visitor.highlight
+        absent = np.isin(highlight.rows, shown.rows, invert=True).sum() if highlight and shown.note else 0
+        return replace(shown, note=f"{absent:,} highlighted are outside this sample") if absent else shown
 
     def _figure(self, panels: list[Panel]) -> Figure:
         options, highlight = self._options, self._visitor.highlight

@@ -37,8 +37,11 @@ def show() -> None:
     with st.container():
         transport.notices(visitor)
         diagnosed = diagnosis.show(visitor)
+        if visitor.edits:
+            st.caption("Your edits and typed weights show on the Inspect page only. This is the run without them.")
     # Notices take their room from the maps.
     height = 275 if diagnosed else 317 if visitor.mismatch or playback.run.note else 365
+    height = max(height - 60 * bool(visitor.workbook.task) - 30 * bool(visitor.edits), 275)
     stage_slot = st.container()
     pictures = stage.Stage(visitor, stage.controls(visitor), height)
     curves_slot = st.container()
@@ -88,7 +91,9 @@ def _scores(playback: Playback) -> None:
     else:
         val = accuracy(graph, moment.activations.predictions, graph.split.val)
     rest = "<small>The test score comes at the end.</small>"
-    if playback.complete and not playback.moving:
+    if not len(graph.split.test):
+        rest = "<small>No test nodes, so no test score.</small>"
+    elif playback.complete and not playback.moving:
         test = summarise(graph, moment.activations.predictions, graph.split.test)
         rest = (
             f" &nbsp;test <b>{percent(test.accuracy)}</b>"
@@ -98,4 +103,5 @@ def _scores(playback: Playback) -> None:
         "Accuracy at this epoch. Macro-F1 is the mean F1 of the classes, and majority is the accuracy of always "
         "guessing the commonest class."
     )
-    st.html(f'<p class="gcn-scores" title="{hint}">validation <b>{percent(val)}</b>{rest}</p>')
+    first = f"validation <b>{percent(val)}</b>" if len(graph.split.val) else "no validation nodes"
+    st.html(f'<p class="gcn-scores" title="{hint}">{first}{rest}</p>')

@@ -8,7 +8,7 @@ from gcn_core.experiments import SETTINGS
 
 from ..state.visitor import Visitor
 from ..text import plain
-from ..widgets import bound, guarded, is_second_click, value_in_words
+from ..widgets import bound, guarded, is_second_click, settings_in_words
 from ..work.playback import SPEEDS, Playback
 from ..work.pool import POOL
 from .notices import failure
@@ -145,8 +145,7 @@ def notices(visitor: Visitor) -> None:
         failure(errors)
     if visitor.mismatch:
         shown = experiment.setup.values()
-        words = (f"{SETTINGS[name].label.lower()} {value_in_words(shown[name])}" for name in visitor.mismatch)
-        differences = plain(", ".join(words))
+        differences = plain(settings_in_words({name: shown[name] for name in visitor.mismatch}))
         st.warning(f"The settings no longer match the run on screen, which has {differences}. Train starts a new run.")
     elif note := experiment.playback.run.note:
         (st.error if experiment.playback.run.diverged else st.info)(note)

@@ -14,28 +14,28 @@ from ..text import short
 from ..widgets import guarded, value_in_words
 from ..work.experiment import Experiment
 
-# What is guessed, and from what: the features, and the graph.
-PAPERS = "each paper's topic", "words", "citations"
+# What is guessed, and from what: the features, and the graph. Then what the nodes are.
+PAPERS = "each paper's topic", "words", "citations", "papers"
 TASKS = {
     "cora": PAPERS,
     "citeseer": PAPERS,
-    "pubmed": ("which kind of diabetes each paper is about", "words", "citations"),
-    "computing": ("each dictionary entry's subject", "words", "cross-references"),
-    "karate": ("the side that each member took in the club's split,", "", "friendships"),
+    "pubmed": ("which kind of diabetes each paper is about", *PAPERS[1:]),
+    "computing": ("each dictionary entry's subject", "words", "cross-references", "entries"),
+    "karate": ("the side that each member took in the club's split,", "", "friendships", "members"),
 }
 
 
 def headline(experiment: Experiment) -> None:
     graph, source, inputs = experiment.graph, experiment.setup.source, experiment.setup.config.inputs
-    aim, features, links = TASKS.get(
-        source if isinstance(source, str) else "", ("each node's class", "features", "neighbours")
+    aim, features, links, nodes = TASKS.get(
+        source if isinstance(source, str) else "", ("each node's class", "features", "neighbours", "nodes")
     )
     clues = {"both": (features, links), "features": (features,), "graph": (links,)}[inputs]
     using = (
         f" from {'their' if source == 'karate' else 'its'} {' and '.join(filter(None, clues))}" if any(clues) else ""
     )
     alone = " alone" if using and inputs != "both" else ""
-    given = f"given the labels of {len(graph.split.train):,} of {graph.num_nodes:,}"
+    given = f"given the labels of {len(graph.split.train):,} of {graph.num_nodes:,} {nodes}"
     st.html(f'<p class="gcn-headline"><b>GCN Explorer</b> Guess {aim}{using}{alone}, {given}.</p>')
 
 

@@ -34,7 +34,7 @@ class SweepJob(Job):
         """One that another visitor can cancel. If it is still running, it begins again."""
         twin = copy(self)
         if not self.sweep.done:
-            twin.sweep, twin.running = Sweep(self.sweep.trials), 0
+            twin.sweep, twin.running = self.sweep.afresh(), 0
             twin.sweep.processes = self.sweep.processes
         return twin
 

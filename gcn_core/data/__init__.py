@@ -13,7 +13,7 @@ from .loading import load, survey
 from .messages import Damaged, counted, quoted, reading
 from .options import COLUMN_TYPES, EDGE_ROLES, FILE_OPTIONS, FILE_ROLES, NODE_ROLES, SEPARATORS, FileSurvey, Survey
 from .settings import AUTO, Setting
-from .statistics import Statistics, drawable_nodes, statistics
+from .statistics import Statistics, drawable_nodes, fingerprint, statistics
 from .words import pieces_of, words_in
 
 __all__ = [
@@ -37,6 +37,7 @@ __all__ = [
     "counted",
     "drawable_nodes",
     "end_with",
+    "fingerprint",
     "limits",
     "load",
     "pieces_of",

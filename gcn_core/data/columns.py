@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from .messages import Damaged
 
 if TYPE_CHECKING:  # a graph without columns has no need of Arrow
+    import pandas as pd
     import pyarrow as pa
 
 MAX_KEPT = 32
@@ -34,6 +36,13 @@ class NodeColumns:
         """Every column for these nodes: the name first, and the texts last."""
         order = sorted(self.cells, key=lambda column: (column != self.name, column in self.texts))
         return {column: self.values(column, rows) for column in order}
+
+    def beside(self, table: pd.DataFrame, rows: np.ndarray | None = None) -> pd.DataFrame:
+        """A table of these nodes, or of all, with every column at its end. A title that is taken gets a suffix."""
+        table = table.copy()
+        for column, values in self.table(np.arange(len(table)) if rows is None else rows).items():
+            table[next(title for extra in count() if (title := column + " (given)" * extra) not in table)] = values
+        return table
 
     def categories(self, column: str) -> tuple[list[str], np.ndarray]:
         """A column's values, the commonest first, and each node's place among them; −1 where it is empty."""

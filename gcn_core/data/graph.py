@@ -66,6 +66,11 @@ class Split:
     val: np.ndarray
     test: np.ndarray
 
+    @classmethod
+    def of(cls, sets: np.ndarray) -> Split:
+        """From 0, 1 or 2 for each node, as in `Graph.set_of`."""
+        return cls(*(np.flatnonzero(sets == index) for index in range(3)))
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:

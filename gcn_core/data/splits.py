@@ -16,8 +16,8 @@ class SplitRule(Settings):
     split: str = setting(
         "given",
         "Split",
-        "Keep the graph's own split, or draw one with a number of labels per class or with percentages.",
-        choices=("given", "per_class", "percent"),
+        "Keep the graph's own split, or draw one by labels per class, by percentages, or in the same sizes.",
+        choices=("given", "per_class", "percent", "same_sizes"),
     )
     labels_per_class: int = setting(
         20,
@@ -50,18 +50,34 @@ class SplitRule(Settings):
         return train, max(0, min(val, members - train - 1))
 
 
+def by_class(rows: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
+    """Each class's rows, in the order that they came in."""
+    ordered = rows[np.argsort(labels[rows], kind="stable")]
+    return np.split(ordered, np.flatnonzero(np.diff(labels[ordered])) + 1)
+
+
 def draw_split(labels: np.ndarray, rule: SplitRule) -> Split:
     shuffled = np.random.default_rng(rule.split_seed).permutation(np.flatnonzero(labels != UNLABELLED))
-    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
     part = np.full(len(labels), -1)
-    for members in np.split(by_class, np.flatnonzero(np.diff(labels[by_class])) + 1):
+    for members in by_class(shuffled, labels):
         train, val = rule.sizes(len(members))
         part[members] = 2
         part[members[: train + val]] = 1
         part[members[:train]] = 0
-    return Split(*(np.flatnonzero(part == index) for index in range(3)))
+    return Split.of(part)
+
+
+def _same_sizes(graph: Graph, seed: int) -> Split:
+    """Within each class, the nodes trade their places in the sets."""
+    part, rng = graph.set_of.copy(), np.random.default_rng(seed)
+    for members in by_class(np.flatnonzero(graph.labels != UNLABELLED), graph.labels):
+        part[members] = rng.permutation(part[members])
+    return Split.of(part)
 
 
 def resplit(graph: Graph, rule: SplitRule) -> Graph:
     """The same graph under another split."""
-    return graph if rule.split == "given" else replace(graph, split=draw_split(graph.labels, rule), textbook=False)
+    if rule.split == "given":
+        return graph
+    split = _same_sizes(graph, rule.split_seed) if rule.split == "same_sizes" else draw_split(graph.labels, rule)
+    return replace(graph, split=split, textbook=False)

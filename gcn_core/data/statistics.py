@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,12 @@ def homophily(graph: Graph) -> float:
     a, b = np.repeat(graph.labels, graph.degrees), graph.labels[graph.adjacency.indices]
     same = (a == b)[(a >= 0) & (b >= 0)]
     return float(same.mean()) if len(same) else np.nan
+
+
+def fingerprint(graph: Graph) -> str:
+    """The same for one graph under one split, from any file and in any order of its nodes and classes."""
+    nodes = np.column_stack([graph.set_of, graph.degrees, np.diff(graph.features.indptr)]).astype("<i8")
+    return hashlib.sha256(nodes[np.lexsort(nodes.T)].tobytes()).hexdigest()[:12]
 
 
 def statistics(graph: Graph) -> Statistics:

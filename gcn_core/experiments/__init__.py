@@ -3,10 +3,11 @@
 from . import processes
 from .setup import DRAWN, SETTINGS, SYNTHETIC, Setup, parse_values
 from .sweep import MAX_TRIALS, Sweep
-from .trial import METHODS, SLICE_SECONDS, Trial, epoch_cost
+from .trial import FILTERS, METHODS, SLICE_SECONDS, Trial, epoch_cost
 
 __all__ = [
     "DRAWN",
+    "FILTERS",
     "MAX_TRIALS",
     "METHODS",
     "SETTINGS",

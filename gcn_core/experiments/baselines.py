@@ -1,12 +1,16 @@
-"""A baseline that learns nothing. The other two are networks: see `Config.inputs`."""
+"""Baselines that are no networks. For those that are, see `Config.inputs`."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ..adjacency import normalise
+from ..config import Config
 from ..data.graph import Graph
 from ..fast.sparse import Sparse
+from ..fast.threads import repeatable
+from ..inspection.embeddings import dense_features
+from ..runs import Recipe, Task
 
 
 def label_propagation(graph: Graph, steps: int = 50) -> np.ndarray:
@@ -23,3 +27,25 @@ def label_propagation(graph: Graph, steps: int = 50) -> np.ndarray:
         scores = averaging.times(scores)
         scores[train] = known
     return np.where(scores.any(axis=1), scores.argmax(axis=1), -1)
+
+
+@repeatable()
+def on_filtered_features(graph: Graph, config: Config, method: str) -> tuple[np.ndarray, float]:
+    """Logistic regression's classes from ÂᵏX, (I − Â)ᵏX or X, where k is the layers; and those features' roughness.
+
+    It shows what smoothing does where nothing is hard to train, after Wu et al. (2019). Roughness is xᵀ(I − Â)x / xᵀx
+    over all columns: 0 where neighbours are alike, and about 1 where they are unrelated.
+    """
+    from sklearn.linear_model import LogisticRegression
+
+    task, adjacency = Task(graph, config, Recipe.of(graph, config)), normalise(graph.adjacency)
+    values = dense_features(task)
+    for _ in range(config.layers * (method != "unfiltered")):
+        values = adjacency @ values if method == "low_pass" else values - adjacency @ values
+    energy = float(np.vdot(values, values))
+    roughness = 1 - float(np.vdot(values, adjacency @ values)) / energy if energy else np.nan
+    values = values / np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-30)
+    train = graph.split.train
+    if len(known := np.unique(graph.labels[train])) == 1:
+        return np.full(graph.num_nodes, known[0]), roughness
+    return LogisticRegression(C=30, max_iter=500).fit(values[train], graph.labels[train]).predict(values), roughness

@@ -85,6 +85,7 @@ class Setup:
         """Every setting that has an effect."""
         name = self.source if isinstance(self.source, str) else self.source.name
         unused = {"given": SplitRule.declared(), "per_class": ("train_percent", "val_percent")}
+        unused["same_sizes"] = ("labels_per_class", "train_percent", "val_percent")
         ignored = set(unused.get(self.rule.split, ("labels_per_class",))) - {"split"}
         rule = {key: value for key, value in self.rule.values().items() if key not in ignored}
         own = {"conv": self.config.model.title} if self.config.model else {}

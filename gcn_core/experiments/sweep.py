@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import itertools
 import math
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
 
 from ..config import Config
 from ..data.graph import Graph
@@ -27,16 +31,34 @@ SHORT_TRIAL = 1e10  # multiplications: about a second, which is as long as a wor
 class Sweep:
     def __init__(self, trials: Sequence[tuple[dict[str, Any], Trial]]) -> None:
         """Each trial comes with the values that tell it from the others, `seed` among them."""
-        self.trials = trials
+        self.trials: list[tuple[dict[str, Any], Trial]] = []
         self.processes = CORES - 1  # that may help with short trials
         self.error = ""
         self.cancelled = False
-        self._results: dict[int, Measures] = {}
-        self._waiting = deque((index, self._carry_out(trial)) for index, (_, trial) in enumerate(trials))
+        self.results: dict[int, Measures] = {}  # by the trial's index
+        self._waiting: deque[tuple[int, Generator[None, None, Measures]]] = deque()
+        self._lock, self._finished = threading.Lock(), not trials
+        self._add(trials)
+
+    def _add(self, trials: Sequence[tuple[dict[str, Any], Trial]]) -> None:
+        first = len(self.trials)
+        self.trials = [*self.trials, *trials]
+        self._waiting.extend((index, self._carry_out(trial)) for index, (_, trial) in enumerate(trials, first))
+
+    def _next_round(self) -> Sequence[tuple[dict[str, Any], Trial]]:
+        """Called when every trial so far is completed. A search goes on with more."""
+        return ()
+
+    def afresh(self) -> Sweep:
+        """The same work, not yet begun."""
+        return Sweep(self.trials)
 
     @classmethod
-    def grid(cls, setup: Setup, vary: Mapping[str, Sequence[Any]], seeds: int) -> Sweep:
-        """Every combination of the values, with the set-up's seed and those after it."""
+    def grid(cls, setup: Setup, vary: Mapping[str, Sequence[Any]], seeds: int, vary_split: bool = False) -> Sweep:
+        """Every combination of the values, with the set-up's seed and those after it.
+
+        With `vary_split`, each seed is the split's seed too.
+        """
         if not isinstance(seeds, Integral) or not all(
             isinstance(v, Iterable) and not isinstance(v, str) for v in vary.values()
         ):
@@ -52,7 +74,13 @@ class Sweep:
         # Seed by seed, so that the whole picture appears early and then sharpens.
         combinations = itertools.product(range(setup.config.seed, setup.config.seed + seeds), *vary.values())
         changes = [dict(zip(vary, values, strict=True)) | {"seed": seed} for seed, *values in combinations]
-        trials = [(change, Trial(setup.changed(change))) for change in changes]
+        if vary_split and vary.keys() & {"split", "split_seed"}:
+            raise InputError("Vary the split with the seed or as a setting, but not both ways.")
+        setup = setup.changed({"split": "same_sizes"}) if vary_split and setup.rule.split == "given" else setup
+        trials = [
+            (change, Trial(setup.changed(change | ({"split_seed": change["seed"]} if vary_split else {}))))
+            for change in changes
+        ]
         max((trial.setup for _, trial in trials), key=lambda each: len(each.values().keys() & vary)).require_effect(
             vary
         )
@@ -69,11 +97,11 @@ class Sweep:
 
     @property
     def completed(self) -> int:
-        return len(self._results)
+        return len(self.results)
 
     @property
     def done(self) -> bool:
-        return self.cancelled or self.completed == len(self.trials)
+        return self.cancelled or self._finished
 
     @property
     def has_work(self) -> bool:
@@ -88,11 +116,12 @@ class Sweep:
         try:
             index, slices = self._waiting.popleft()
         except IndexError:
-            return
+            return None
         try:
-            next(slices)
-        except StopIteration as end:
-            self._results[index] = end.value
+            try:
+                next(slices)
+            except StopIteration as end:
+                return self._complete(index, end.value)
         except InputError as error:
             self.error = str(error)
             self.cancel()
@@ -103,6 +132,13 @@ class Sweep:
             if not self.cancelled:
                 self._waiting.appendleft((index, slices))
 
+    def _complete(self, index: int, measures: Measures) -> None:
+        with self._lock:
+            self.results[index] = measures
+            if self.completed == len(self.trials) and not self.cancelled:
+                self._add(self._next_round())
+                self._finished = self.completed == len(self.trials)
+
     def _carry_out(self, trial: Trial) -> Generator[None, None, Measures]:
         config = trial.setup.config
         if not config.model and config.epochs * epoch_cost(trial.setup.graph(), config) < SHORT_TRIAL:
@@ -112,12 +148,15 @@ class Sweep:
                 return measures
         return (yield from trial.in_slices())
 
-    def finish(self, progress: Callable[[int], object] = lambda completed: None) -> Sweep:
+    def finish(self, progress: Callable[[int], object] = lambda completed: None) -> Self:
         """Work on every core until it is done. `progress` is called with the number of trials completed."""
 
         def keep_working() -> None:
             try:
-                while self.has_work:
+                while not self.done:
+                    if not self.has_work:  # another thread has the last trial, which may bring more
+                        time.sleep(0.002)
+                        continue
                     self.work()
                     progress(self.completed)
             except BaseException:  # Ctrl+C must not wait for the remaining trials
@@ -135,7 +174,8 @@ class Sweep:
         import pandas as pd
 
         return pd.DataFrame(
-            [self.trials[index][0] | measures for index, measures in sorted(self._results.copy().items())]
+            self.trials[index][0] | {name: value for name, value in measures.items() if not np.ndim(value)}
+            for index, measures in sorted(self.results.copy().items())
         )
 
     @property
@@ -150,7 +190,13 @@ class Sweep:
 
 
 def sweep(
-    graph: Graph, config: Config | None = None, *, seeds: int = 10, model: object = None, **vary: Sequence[Any]
+    graph: Graph,
+    config: Config | None = None,
+    *,
+    seeds: int = 10,
+    vary_split: bool = False,
+    model: object = None,
+    **vary: Sequence[Any],
 ) -> Sweep:
     """Train on every core with each value of one setting or two: `sweep(graph, hidden=[4, 16, 64]).summary`."""
-    return Sweep.grid(Setup(graph, (config or Config()).with_model(model)), vary, seeds).finish()
+    return Sweep.grid(Setup(graph, (config or Config()).with_model(model)), vary, seeds, vary_split).finish()

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..config import Config
-from ..data.graph import Graph
+from ..data.graph import Graph, Split
 from .setup import Setup
 
 if TYPE_CHECKING:
     from ..run import Run
 
-Measures = dict[str, float]
-METHODS = ("trained", "untrained", "label_propagation")
+Measures = dict[str, Any]  # numbers, and a few arrays
+FILTERS = ("low_pass", "high_pass", "unfiltered")  # a linear classifier, on features that are filtered once a layer
+METHODS = ("trained", "untrained", "label_propagation", *FILTERS)
 SLICE_SECONDS = 0.1
 LAYER_OVERHEAD = 10**6  # the multiplications that fit in the time Python spends on a layer
 
@@ -35,21 +36,28 @@ class Trial:
     setup: Setup
     method: str = "trained"  # one of METHODS
     extras: tuple[str, ...] = ()  # those of `measures.EXTRAS` that are among these are taken too
+    fold: Split | None = None  # in place of the graph's split. The result is then what its test nodes were given.
 
     def in_slices(self) -> Generator[None, None, Measures]:
         """Carry it out, pausing every tenth of a second so that other work can have a turn."""
-        from .baselines import label_propagation
-        from .measures import overflowed, run_measures, scores
+        from .baselines import label_propagation, on_filtered_features
+        from .measures import guesses, overflowed, run_measures, scores
 
         graph = self.setup.graph()
+        graph = replace(graph, split=self.fold) if self.fold else graph
         if self.method == "label_propagation":
-            return scores(graph, label_propagation(graph))
-        run = yield from self._train(graph, validate=False)  # validating every epoch would take a third of the time
+            predictions = label_propagation(graph)
+            return {"predictions": predictions[graph.split.test]} if self.fold else scores(graph, predictions)
+        if self.method in FILTERS:
+            predictions, roughness = on_filtered_features(graph, self.setup.config, self.method)
+            return scores(graph, predictions) | {"roughness": roughness}
+        validate = "history" in self.extras  # validating every epoch takes a third of the time
+        run = yield from self._train(graph, validate)
         found = run.activations()
-        if overflowed(run, found):  # validation may have seen it sooner
+        if overflowed(run, found) and not validate:  # validation may have seen it sooner
             run = yield from self._train(graph, validate=True)
             found = run.activations()
-        return run_measures(run, found, self.extras)
+        return guesses(run, found) if self.fold else run_measures(run, found, self.extras)
 
     def _train(self, graph: Graph, validate: bool) -> Generator[None, None, Run]:
         from ..trainer import Trainer

@@ -24,12 +24,16 @@ def layer_values(run: Replay, layer: int, epoch: int | None = None) -> np.ndarra
     return heard[0].numpy()
 
 
+def dense_features(task: Task) -> np.ndarray:
+    """X, or if it is too large to be dense, X on its leading singular vectors."""
+    values = task.features
+    return values.toarray() if values.shape[0] * values.shape[1] <= MAX_SMOOTHED else narrowed(values)
+
+
 @repeatable()
 def smoothed(task: Task, hops: int) -> np.ndarray | sp.csr_matrix:
-    """ÂᵏX, with the textbook's Â. An X that is too large to be dense is first cut to its leading singular vectors."""
-    values, adjacency = task.features, normalise(task.edges)
-    if hops:
-        values = values.toarray() if values.shape[0] * values.shape[1] <= MAX_SMOOTHED else narrowed(values)
+    """ÂᵏX, with the textbook's Â."""
+    values, adjacency = dense_features(task) if hops else task.features, normalise(task.edges)
     for _ in range(hops):
         values = adjacency @ values
     return values

@@ -48,6 +48,29 @@ def test_train_shows_what_is_in_effect_and_says_when_it_only_guesses(capsys, tmp
     assert "scaling “sum”, weight decay 0.001" in output and 'Every node got one class, "a"' in output
 
 
+def test_cross_validate_and_predict_give_the_librarys_answers_with_changed_labels(capsys, tmp_path):
+    graph = gcn.relabel(gcn.load("karate"), {"5": "Officer", "8": None})
+    flags = ["karate", "--relabel", "5=Officer", "--relabel", "8=", "--csv", tmp_path / "a.csv"]
+    report = answer(capsys, "cross-validate", *flags, "--folds", 3, "--changes", tmp_path / "b.csv")
+    check = gcn.cross_validate(graph, folds=3)
+    assert (report["accuracy"], report["above"]["share"]) == (check.accuracy, check.above(0.8)[0])
+    assert report["suspects"][0]["id"] == "5" == str(pd.read_csv(tmp_path / "a.csv")["id"][0])
+    assert pd.read_csv(tmp_path / "b.csv")["id"].tolist() == [5, 8]
+    (row,) = answer(capsys, "predict", *flags)["predictions"]
+    assert (row["id"], row["confidence"]) == ("8", pytest.approx(gcn.predict(graph).table["confidence"].iloc[0]))
+    main(["predict", *map(str, flags)])
+    assert "no test score" in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_the_flags_that_tune_prints_give_its_settings(capsys):
+    data = ["synthetic", "--nodes", "200", "--homophily", "0.25", "--noise", "0.5", "--epochs", "30"]
+    main(["tune", *data])
+    flags = capsys.readouterr().out.partition("Add these flags: ")[2].split()
+    best = gcn.tune(graph := gcn.generate(gcn.Synthetic(200, homophily=0.25, noise=0.5)), gcn.Config(epochs=30))
+    assert flags and answer(capsys, "train", *data, *flags)["test_accuracy"] == gcn.train(graph, best).test_accuracy
+
+
 def test_a_score_that_does_not_exist_is_null(capsys):
     assert answer(capsys, "train", "karate", "--train-percent", 50, "--val-percent", 50)["test_accuracy"] is None
 

@@ -9,7 +9,9 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import gcn_core as gcn
+from app.exports import predictions, to_csv
 from app.state.visitor import Visitor
+from app.views.inspect.words import shares_of_pieces
 from gcn_core.data import ASSETS, File
 from gcn_core.experiments import Setup, Sweep
 from gcn_core.inspection.what_if import Isolate, what_if
@@ -66,6 +68,7 @@ VIEWS = [
     ("train", {"left": "input", "hops": 3, "colour": "prediction"}),
     ("data", {"data view": "draw"}),
     ("compare", {}),
+    *[("answers", {"answers view": view}) for view in ("quality", "suspects", "rest")],
     ("data", {"data view": "graph"}),
 ]
 
@@ -106,10 +109,13 @@ def test_every_view_works_or_says_why_not(name):
     for page, choices in VIEWS:
         visitor.choices |= choices
         test = opened(page, visitor)
-        assert figures(test) or choices == {"data view": "draw"}, (page, choices)
-        assert [error.value for error in test.error if "diverged" not in error.value] == []
+        assert figures(test) or page == "answers" or choices == {"data view": "draw"}, (page, choices)
+        assert [
+            error.value for error in test.error if "diverged" not in error.value and "folds need" not in error.value
+        ] == []
         for figure in figures(test).values():
             go.Figure(figure)
+            figure["layout"].get("meta", {}).pop("names", None)  # the browser escapes these as it cuts them
             assert "<img" not in json.dumps(figure)
         assert not any("<img" in element.proto.body for element in test.get("html"))
 
@@ -141,7 +147,7 @@ def test_a_run_that_only_guesses_is_called_so_and_a_button_trains_the_remedy():
     assert "no better than always guessing" in test.warning[0].value
     assert any("macro-F1 44.4% · majority 80.0%" in element.proto.body for element in test.get("html"))
     visitor.experiment.playback.set_speed("Max")
-    next(button for button in test.button if button.label == "Balance the classes: on").click().run()
+    next(button for button in test.button if button.label == "Class balance: on").click().run()
     finish(visitor)
     assert visitor.experiment.playback.run.config.balance and visitor.experiment.playback.complete
 
@@ -195,3 +201,43 @@ def test_a_sweep_says_when_it_failed_and_which_settings_it_had():
     assert sorted(test.dataframe[0].value["hidden"]) == [2, 16]
     job.error, job.sweep.cancelled = "Too large.", True
     assert any(caption.value.startswith("Failed after") for caption in test.run().caption)
+
+
+def test_a_mostly_unlabelled_graph_is_coloured_by_prediction_and_numbered_classes_say_so():
+    visitor, labels = Visitor(), np.where(np.arange(40) < 12, np.arange(40) % 2 * 8 + 2, -1)
+    setup = Setup(gcn.load(edges=np.column_stack([np.arange(39), np.arange(1, 40)]), labels=labels))
+    visitor.start(setup, gcn.train(setup.graph()))
+    page = opened("train", visitor)
+    assert {trace.get("name") for trace in figures(page)["maps"]["data"]} == {
+        None,
+        "class 2",
+        "class 10",
+        "training node",
+    }
+    assert page.dataframe[0].value["class"].tolist() == [2, 10]
+    visitor.choices["colour"] = "class"
+    marks = {trace.get("name"): trace.get("marker") for trace in figures(opened("train", visitor))["maps"]["data"]}
+    assert marks["unlabelled"]["opacity"] < marks["class 2"]["opacity"] / 2
+
+
+def test_typed_weights_outlast_a_change_to_the_drawing_as_far_as_they_fit():
+    visitor = Visitor()
+    visitor.change({"graph": "drawn", "hidden": 2})
+    visitor.type_weights("layers.0.weight", {(0, 1): 3.0, (1, 0): 4.0})
+    visitor.change({"drawing": visitor.setup.drawing.with_features(1).text})
+    assert [edit.cells for edit in visitor.edits] == [((0, 1, 3.0),)] and "no place for 1 of" in visitor.losses[0]
+
+
+def test_a_nodes_own_columns_are_exported_as_text_under_titles_of_their_own():
+    graph = gcn.load(File("nodes.csv", b"id,prediction,=A1,label\na,=1+1,x,p\nb,2,y,q\nc,3,x,p\nd,4,z,q\n"))
+    header, first, *_ = to_csv(predictions(graph, gcn.train(graph).activations())).decode("utf-8-sig").splitlines()
+    assert header.endswith('"prediction (given)","\'=A1"') and first.endswith('"\'=1+1","x"')
+
+
+def test_a_pair_of_characters_shares_its_tint_between_them():
+    assert shares_of_pieces("Net 网络", {"net": 1.0, "网": 2.0, "网络": 8.0}) == [
+        ("Net", 1),
+        (" ", 0),
+        ("网", 6),
+        ("络", 4),
+    ]

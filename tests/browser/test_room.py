@@ -52,6 +52,7 @@ def test_all_text_reaches_a_contrast_of_four_and_a_half(visit, scheme):
         ("Train", "More"),
         ("Inspect", "Why this class"),
         ("Compare", "Sweep a setting"),
+        ("Answers", "Which labels look wrong?"),
         ("Lessons", ""),
         ("Data", "Load your own"),
     ):

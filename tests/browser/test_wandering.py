@@ -24,11 +24,12 @@ ENDS = {
 }
 
 
-PAGES = ["Train", "Train", "Inspect", "Inspect", "Compare", "Lessons", "Data"]
+PAGES = ["Train", "Train", "Inspect", "Inspect", "Compare", "Answers", "Lessons", "Data"]
 BUTTONS = {
     "Train": ["Train", "Train", "Pause", "Step", "Reset", "Best", "Replay", "Prediction", "Errors", "Hidden unit"],
     "Inspect": ["Random", "Guided walk", "Next", "Why this class", "What if", "Apply", "Undo", "Learning", "Matrices"],
     "Compare": ["Sweep a setting", "Run sweep", "Cancel", "Your runs", "Inspect run 1"],
+    "Answers": ["How good is it?", "Which labels look wrong?", "Predict the rest", "Set", "Next", "Undo"],
     "Lessons": ["Run the experiment", "Open this set-up on the Train page"],
     "Data": ["This graph", "Load your own", "Make one up", "Make a synthetic graph", "Change how it was read"],
 }
@@ -41,7 +42,7 @@ CHOICES = {
     "Normalisation": ["row", "none"],
     "Feature scaling": ["length", "none"],
 }
-SWITCHES = ["Bias", "Self-loops", "Residual connections", "Input dropout", "Balance the classes"]
+SWITCHES = ["Bias", "Self-loops", "Residual connections", "Input dropout", "Class balance"]
 
 
 def plan(seed):

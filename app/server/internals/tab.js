@@ -90,6 +90,14 @@
   const moves = new MutationObserver(lowerHelp)
   new MutationObserver(lowerHelp).observe(document, { subtree: true, attributeFilter: ["aria-describedby"] })
 
+  // Once a button is pressed, its help has done its work, and would only hide what happens next.
+  let pressed
+  addEventListener("pointerdown", event => document.body.classList.toggle("gcn-clicked", Boolean((pressed = event.target.closest?.("button[kind]")?.getBoundingClientRect()))), true)
+  addEventListener("pointermove", ({ x, y }) => {
+    if (!pressed || x < pressed.left || x > pressed.right || y < pressed.top || y > pressed.bottom) document.body.classList.remove("gcn-clicked")
+  })
+  addEventListener("keydown", () => document.body.classList.remove("gcn-clicked"))
+
   // A download is saved only once all of it has come. If it fails, the page says why.
   addEventListener("click", async event => {
     const link = event.target.closest?.('a[href^="./download/"]')

@@ -50,9 +50,10 @@ def show(visitor: Visitor) -> None:
         number: _name(number, values, before.get(number, values), differing) for number, values in settings.items()
     }
     _table(visitor, settings, differing)
+    latest = visitor.shelf.runs[-OVERLAID:]
     chart(
         "overlay",
-        overlay_figure({names[kept.number]: kept.run for kept in visitor.shelf.runs[-OVERLAID:]}),
+        overlay_figure({names[kept.number]: kept.run.scores for kept in latest}, [kept.run.graph for kept in latest]),
         "The runs' curves, overlaid",
     )
     if len(names) > OVERLAID:

@@ -13,11 +13,9 @@ from ...exports import to_csv
 from ...figures.summaries import summary_figure
 from ...state.visitor import Visitor
 from ...text import percent, plain
-from ...widgets import choice, guarded, is_second_click, live, value_in_words
+from ...widgets import choice, live, named_value, settings_in_words
 from ...work.jobs import SweepJob
-from ...work.pool import POOL
-from .. import downloads
-from ..notices import failure
+from .. import downloads, progress
 
 SUGGESTED = {
     "hidden": "2, 4, 8, 16, 32, 64",
@@ -46,23 +44,30 @@ def show(visitor: Visitor) -> None:
         return
     sweep, fixed = job.sweep, _fixed_settings(job.sweep)
     now = visitor.setup.values()
-    if differing := [name for name in fixed if fixed[name] != now.get(name)]:
+    if differing := [name for name in fixed if fixed[name] not in (now.get(name), "same_sizes")]:
         st.info(plain(f"The settings have changed since this sweep, which had {_in_words(fixed, differing)}."))
     live(lambda: _results(job, fixed), lambda: job.busy, 0.4)
     if sweep.completed and not job.busy:
+        splits = {"split_seed": lambda runs: runs["seed"]} if _redraws(sweep) else {}
         help = "A row for each value and seed, with every other setting."
-        downloads.button("Every run as CSV", "sweep.csv", lambda: to_csv(sweep.runs.assign(**fixed)), help)
+        downloads.button("Every run as CSV", "sweep.csv", lambda: to_csv(sweep.runs.assign(**fixed, **splits)), help)
 
 
 def _fixed_settings(sweep: Sweep) -> dict[str, Any]:
     """Those that all of its runs share."""
     first, *others = (trial.setup.values() for _, trial in sweep.first_seed)
     shared = [name for name in first if all(other.get(name) == first[name] for other in others)]
-    return {name: first[name] for name in shared if name not in ("seed", *sweep.varied)}
+    varied = ("seed", *sweep.varied, *["split_seed"] * _redraws(sweep))
+    return {name: first[name] for name in shared if name not in varied}
 
 
 def _in_words(values: dict[str, Any], names: list[str]) -> str:
-    return ", ".join(f"{SETTINGS[name].label.lower()} {value_in_words(values[name])}" for name in names)
+    return settings_in_words({name: values[name] for name in names})
+
+
+def _redraws(sweep: Sweep) -> bool:
+    """Whether each seed has a split of its own."""
+    return len({trial.setup.rule.split_seed for _, trial in sweep.trials}) > 1
 
 
 def _form(visitor: Visitor) -> None:
@@ -95,50 +100,35 @@ def _form(visitor: Visitor) -> None:
                 typed[name] = choice(st.text_input, "Values", f"values {name}", defaults[name], help=help)
         help = "How many times each value is trained."
         seeds = choice(st.number_input, "Seeds", "seeds", 10, min_value=1, max_value=100, width=120, help=help)
+        help = "Draw the split anew for each seed, in the same sizes. It is usually the larger luck."
+        choice(st.checkbox, "New splits", "vary split", False, help=help)
 
         def start() -> None:
             # Read afresh: text that was typed just before the click arrives together with it.
             vary = {
                 name: parse_values(name, visitor.choices.get(f"values {name}", text)) for name, text in typed.items()
             }
-            sweep = Sweep.grid(visitor.setup, vary, visitor.choices.get("seeds", seeds))
+            sweep = Sweep.grid(
+                visitor.setup, vary, visitor.choices.get("seeds", seeds), visitor.choices.get("vary split", False)
+            )
             visitor.sweep("sweep", sweep, visitor.experiment.graph.name, visitor.experiment.graph)
 
-        job = visitor.errands.get("sweep")
-        if isinstance(job, SweepJob) and not job.sweep.done and not job.error:
-            st.button(
-                "Cancel", "sweep--cancel", on_click=_cancel, args=(job,), help="Stop, and keep the results so far."
-            )
-        else:
-            st.button(
-                "Run sweep", "sweep--run", on_click=guarded(start), type="primary", help="Train every combination."
-            )
-
-
-def _cancel(job: SweepJob) -> None:
-    if not is_second_click(job.began):
-        job.sweep.cancel()
-
-
-def progress(job: SweepJob) -> None:
-    sweep = job.sweep
-    if job.error:
-        failure([job.error])
-    elif not sweep.done:
-        waiting = "; the server is busy, so this is taking turns with others" if POOL.crowded else ""
-        st.progress(sweep.completed / len(sweep.trials), f"{sweep.completed} of {len(sweep.trials)} runs{waiting}")
+        progress.start_or_cancel(visitor.errands.get("sweep"), "Run sweep", "sweep", start, "Train every combination.")
 
 
 def _results(job: SweepJob, fixed: dict[str, Any]) -> None:
     sweep, (across, *series) = job.sweep, job.sweep.varied
     with st.container():
-        progress(job)
+        progress.show(job)
         if sweep.done:
             ended = f"{sweep.completed} runs"
             if sweep.cancelled:
                 ended = f"{'Failed' if job.error else 'Cancelled'} after {sweep.completed} of {len(sweep.trials)} runs"
-            unusual = [name for name in fixed if name != "graph" and fixed[name] != SETTINGS[name].default]
+            unusual = [
+                name for name in fixed if name != "graph" and fixed[name] not in (SETTINGS[name].default, "same_sizes")
+            ]
             what = f"{job.title}, with {_in_words(fixed, unusual)}" if unusual else job.title
+            what += ", under a new split for each seed" if _redraws(sweep) else ""
             st.caption(f"{ended} on {plain(what)}. Points are means at the last epoch, ± one standard deviation.")
     figure = summary_figure(
         sweep,
@@ -146,6 +136,7 @@ def _results(job: SweepJob, fixed: dict[str, Any]) -> None:
         across,
         *series,
         title=SETTINGS[across].label,
+        spell=named_value,
         legend="".join(SETTINGS[name].label for name in series),
         height=290,
     )
@@ -155,7 +146,7 @@ def _results(job: SweepJob, fixed: dict[str, Any]) -> None:
     ranking = table[[*sweep.varied, "runs"]].copy()
     numbers = [name for name in sweep.varied if table[name].dtype.kind in "if"]  # stay numbers, to sort as such
     for name in set(sweep.varied) - set(numbers):
-        ranking[name] = table[name].map(value_in_words)
+        ranking[name] = [named_value(name, value) for value in table[name]]
     for column, title in (("val_accuracy", "validation"), ("test_accuracy", "test"), ("macro_f1", "test macro-F1")):
         ranking[title] = [
             f"{mean:.1%} ± {100 * spread:.1f}".replace(" ± nan", "").replace("nan%", "–")

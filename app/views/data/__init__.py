@@ -32,6 +32,7 @@ def _split(visitor: Visitor) -> None:
     names = {
         "given": (),
         "per_class": ("labels_per_class", "split_seed"),
+        "same_sizes": ("split_seed",),
         "percent": ("train_percent", "val_percent", "split_seed"),
     }
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -58,7 +58,8 @@ def show() -> None:
     left, right = st.columns([11, 16], gap="small")
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         chosen = views(
-            "inspect", {key: title for key, title in VIEWS.items() if key != "matrices" or blackboard.fits(run)}
+            "inspect",
+            {key: title for key, title in VIEWS.items() if key != "matrices" or blackboard.fits(graph, run.config)},
         )
         _edits(visitor)
     lines, explanation, shares = Narrator(run, trace).lines() + closing_lines(run, trace), None, None
@@ -111,9 +112,10 @@ def _verdict(graph: Graph, row: int, when: str, probabilities: np.ndarray) -> No
     part = ("training", "validation", "test", "")[graph.set_of[row]]
     names = *graph.names([row]), classes[label], classes[prediction]
     node, true, guess = (html.escape(short(name, 40)) for name in names)
+    known_as = f"{html.escape(short(graph.node_ids[row], 20))}, " if names[0] != graph.node_ids[row] else ""
     mark = "" if label < 0 else " ✓" if label == prediction else " ✗"
     st.html(
         f'<p class="gcn-line gcn-verdict">'
-        f"{(part + ' node').strip().capitalize()} <b>{node}</b> (row {row}) · true: <b>{true}</b> · "
+        f"{(part + ' node').strip().capitalize()} <b>{node}</b> ({known_as}row {row}) · true: <b>{true}</b> · "
         f"{when}: <b>{guess}, {probabilities[prediction]:.0%}{mark}</b></p>"
     )

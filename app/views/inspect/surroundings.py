@@ -97,7 +97,7 @@ def show(visitor: Visitor, shown: Pass, hops: int, joining: bool, height: int) -
     if joining:
         note = "Click two nodes to join them." if picked is None else "Now click the other node."
     elif counts := " and ".join(f"{count:,} at {hop}" for count, hop in rings if count):
-        note = f"Left out: {counts}." if heads else f"Left out, as they {'add' if shares else 'weigh'} least: {counts}."
+        note = f"Left out: {counts}." if heads else f"{note} Left out: {counts}."
     loop = f"the self-loop is {weights[node, node]:.2g}" if weights[node, node] else "there is no self-loop"
     widths = {"Â": f"Edges show Â; {loop}. ", "α": f"{loop.capitalize()}. "}.get(symbol, "")
     below.caption(f"{'Fills and edges show the shares. ' if shares else widths}{note}")

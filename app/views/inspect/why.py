@@ -11,7 +11,7 @@ from gcn_core.inspection import Explanation, unit_profile
 from ...chart import chart
 from ...figures.bars import classes_figure, largest_figure, nodes_figure
 from ...teaching.sums import number
-from ...text import class_title, class_titles, listed, plain, short
+from ...text import class_title, class_titles, label, listed, plain, short
 from ...widgets import choice
 from ...work.playback import Moment
 
@@ -69,8 +69,10 @@ def _breakdown(moment: Moment, node_id: str) -> Explanation:
         largest_figure("By input feature", run.task.feature_names, found.by_feature, beside),
         *([largest_figure("By hidden unit", units, found.by_unit, after)] if units else []),
     ]
+    about = f"why {short(graph.names([graph.row(node_id)])[0], 80)} gets {short(class_title(found.target), 60)}"
     for index, (column, figure) in enumerate(zip(st.columns([4, 3, 3]), figures, strict=False)):
         with column:
+            figure["layout"]["meta"] = {"about": label(f"{about} at epoch {moment.epoch}", 200)}
             chart(f"why-{index}", figure, "Contributions to the logit")
     st.caption(
         f"Orange speaks for {plain(short(class_title(found.target)))}, and blue against. ▶ marks this node, and each "
