@@ -8,25 +8,15 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import gcn_core as gcn
-from gcn_core.experiments import Setup, Sweep
+from gcn_core.experiments import Setup
 
-from .printing import as_flags, print_json, progress_bar, write_csv
-from .text import RIVALS, check_in_words, percent, sureness_in_words
+from .printing import as_flags, finish, print_json, progress_bar, write_csv
+from .text import RIVALS, check_in_words, percent, recipe_in_words, sureness_in_words
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SHOWN = 10  # nodes
-
-
-def _finish(work: Sweep, options: argparse.Namespace, doing: str) -> None:
-    with progress_bar(options, len(work.trials), desc=doing, unit=" runs") as bar:
-
-        def advance(completed: int) -> None:
-            bar.total = len(work.trials)  # a search adds to them
-            bar.update(completed - bar.n)
-
-        work.finish(advance)
 
 
 def _print_nodes(title: str, table: pd.DataFrame, graph: gcn.Graph) -> None:
@@ -37,7 +27,7 @@ def _print_nodes(title: str, table: pd.DataFrame, graph: gcn.Graph) -> None:
 def tune(setup: Setup, options: argparse.Namespace) -> None:
     """Find good settings, without a look at the test labels."""
     search = gcn.Tuning(setup.graph(), setup.config)
-    _finish(search, options, "Searching")
+    finish(search, options, "Searching")
     if options.json:
         report = {"config": search.best.values(), "changes": search.changes, "val_accuracy": search.kept[-1].accuracy}
         print_json(report | {"notes": search.notes(as_flags), "tried": search.table.to_dict("records")})
@@ -57,7 +47,7 @@ def cross_validate(setup: Setup, options: argparse.Namespace) -> None:
     if not 0 <= options.confidence <= 1:
         raise gcn.InputError(f"--confidence must be from 0 to 1, not {options.confidence:g}.")
     work = CrossValidation(setup.graph(), setup.config, options.folds)
-    _finish(work, options, "Cross-validating")
+    finish(work, options, "Cross-validating")
     check = work.check
     if options.json:
         above = dict(
@@ -69,7 +59,7 @@ def cross_validate(setup: Setup, options: argparse.Namespace) -> None:
         suspects = check.suspects_up_to(SHOWN).to_dict("records")
         print_json(numbers(check) | {"above": above, "baselines": rivals, "suspects": suspects, "notes": check.notes})
     else:
-        print(check_in_words(check))
+        print(f"In effect in the folds: {recipe_in_words(check.recipe)}", check_in_words(check), sep="\n")
         for way, scores in check.baselines.items():
             print(f"{RIVALS[way]}: {percent(scores.accuracy)}, macro-F1 {percent(scores.macro_f1)}")
         print(sureness_in_words(check, options.confidence), *check.notes, sep="\n")

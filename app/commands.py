@@ -15,7 +15,7 @@ from gcn_core.experiments import DRAWN, SETTINGS, SYNTHETIC, Setup, Sweep, parse
 
 from . import reading_flags
 from .answer_commands import cross_validate, predict, tune
-from .printing import as_flags, print_graph, print_json, progress_bar, write_csv
+from .printing import as_flags, finish, print_graph, print_json, progress_bar, write_csv
 from .reading_flags import flag, in_flag_terms
 from .text import percent, recipe_in_words, scores_in_words
 
@@ -195,8 +195,7 @@ def sweep(setup: Setup, options: argparse.Namespace) -> None:
     result = Sweep.grid(
         setup, {name: parse_values(name, text) for name, text in pairs}, options.seeds, options.vary_split
     )
-    with progress_bar(options, len(result.trials), desc="Sweeping", unit=" runs") as bar:
-        result.finish(lambda completed: bar.update(completed - bar.n))
+    finish(result, options, "Sweeping")
     if options.json:
         print_json({"summary": result.summary.to_dict("records"), "runs": result.runs.to_dict("records")})
     else:

@@ -13,9 +13,13 @@ import pandas as pd
 
 from gcn_core import InputError
 
+from .text import clipped
+
 if TYPE_CHECKING:  # a process that only writes a table has no need of torch
     from gcn_core import Graph
     from gcn_core.runs import Activations
+
+LONGEST_CELL = 32_767  # characters, in a workbook
 
 
 def node_table(graph: Graph, activations: Activations, rows: np.ndarray | None = None) -> pd.DataFrame:
@@ -82,7 +86,7 @@ def to_workbook(table: pd.DataFrame, name: str = "predictions", widths: Sequence
             for row, value in enumerate([title, *values.tolist()]):
                 if not isinstance(value, str):
                     sheet.write_number(row, column, value)
-                elif sheet.write_string(row, column, value, as_text):
+                elif sheet.write_string(row, column, value if title == "id" else clipped(value, LONGEST_CELL), as_text):
                     raise InputError(f"{value!r:.40}… is too long for a workbook's cell. Download the CSV instead.")
     return buffer.getvalue()
 

@@ -17,10 +17,21 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from gcn_core import Graph
+    from gcn_core.experiments import Sweep
 
 
 def progress_bar(options: argparse.Namespace, total: int, **more: Any) -> tqdm[Any]:
     return tqdm(total=total, disable=options.json, **more)
+
+
+def finish(work: Sweep, options: argparse.Namespace, doing: str) -> None:
+    with progress_bar(options, len(work.trials), desc=doing, unit=" runs") as bar:
+
+        def advance(completed: int) -> None:
+            bar.total = len(work.trials)  # a search adds to them
+            bar.update(completed - bar.n)
+
+        work.finish(advance)
 
 
 def print_json(report: dict[str, Any]) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,11 +21,11 @@ class Relabelling:
     steps: tuple[tuple[str, str], ...] = ()  # an id and its new label, or ""
 
     @classmethod
-    def of(cls, graph: Graph, origin: str, steps: tuple[tuple[str, str], ...] = ()) -> Relabelling:
-        return cls(graph.name, origin, graph.labels, graph.set_of, (graph.digest,), steps)
+    def of(cls, graph: Graph, origin: str) -> Relabelling:
+        return cls(graph.name, origin, graph.labels, graph.set_of, (graph.digest,))
 
     def first(self, graph: Graph) -> Graph:
-        return replace(graph, name=self.name, labels=self.labels, split=type(graph.split).of(self.sets))
+        return graph.with_labels(self.labels, self.sets)
 
     def applied(self, graph: Graph) -> Graph:
         return relabel(self.first(graph), dict(self.steps))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -82,9 +83,7 @@ class Visitor(Guest):
         """Take new settings. A trained run stays on screen, unless the graph or the split has changed."""
         shown, playback = self.experiment.setup, self.experiment.playback
         if setup.data != shown.data or self.experiment.untouched:
-            typed = [edit for edit in self.edits if isinstance(edit, SetWeights) and setup.source == shown.source]
-            self.start(setup)
-            self._retype(typed)
+            self.restart(setup)
             return
         if _differences(setup, shown) in ([], ["epochs"]):
             if setup.config.epochs > shown.config.epochs:
@@ -203,8 +202,18 @@ class Visitor(Guest):
         edit = SetWeights(parameter, tuple((*place, value) for place, value in sorted(merged.items())))
         self.set_edits([*(other for other in self.edits if other not in earlier), edit])
 
-    def _retype(self, typed: list[SetWeights]) -> None:
-        """A slide's weights outlast a change to the drawing or a setting, as far as they still have a place."""
+    def restart(self, setup: Setup) -> None:
+        """As `start`, but a slide's typed weights stay, as far as they still have a place.
+
+        So do the other edits of a network that was never trained, since no kept run would bring them back.
+        """
+        edits = self.edits if setup.source == self.experiment.setup.source else []
+        others = [edit for edit in edits if not isinstance(edit, SetWeights) and self.experiment.untouched]
+        typed = [edit for edit in edits if isinstance(edit, SetWeights)]
+        self.start(setup)
+        for other in others:
+            with suppress(InputError):
+                self.add_edits([other])
         weights, lost = self.experiment.playback.run.weights(0) if typed else {}, 0
         for edit in typed:
             rows, columns = np.atleast_2d(weights[edit.parameter]).shape if edit.parameter in weights else (0, 0)
@@ -229,7 +238,7 @@ class Visitor(Guest):
         return self._holdings(self.shelf, self._on_screen)
 
     def _holdings(self, shelf: Shelf, on_screen: Holdings) -> Holdings:
-        sweeps: Holdings = {job: job.memory for job in self.errands.values() if isinstance(job, SweepJob) and job.busy}
+        sweeps: Holdings = {job: job.memory for job in self.errands.values() if job.busy or isinstance(job, Collector)}
         return {**shelf.holdings(), **on_screen, **sweeps, **(self.upload.holdings() if self.upload else {})}
 
     def pack_away(self) -> None:
@@ -273,11 +282,14 @@ class Visitor(Guest):
             twin.experiment.playback.play(journey.goal, then=journey.then)
         return twin
 
-    def ask(self, kind: str, question: object, source: Callable[[], Iterator[T]], large: bool = False) -> Collector[T]:
+    def ask(
+        self, kind: str, question: object, source: Callable[[], Iterator[T]], large: bool = False, memory: int = 0
+    ) -> Collector[T]:
         """Have the pool work something out, unless it already has. A new question drops the last of its kind."""
         job = self.errands.get(kind)
         if not isinstance(job, Collector) or job.question != question:
-            self.assign(kind, job := Collector(question, source(), large))
+            with REGISTRY.reserving(self, memory, "This") if memory else nullcontext():
+                self.assign(kind, job := Collector(question, source(), large, memory))
         if job.error:  # say so, and try again when next asked
             self.errands = {other: errand for other, errand in self.errands.items() if other != kind}
             raise InputError(job.error)

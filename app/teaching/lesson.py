@@ -131,6 +131,12 @@ class Lesson:
         return PLACEHOLDER.sub(fill, "\n\n".join(paragraphs))
 
     @property
+    def pictured(self) -> Setup:
+        """Whose graph a picture shows: a convolution's first network's, and otherwise that of [setup]."""
+        networks = (arm for arm in self.arms if arm.method in ("trained", "untrained") and self.figure == "convolution")
+        return self.setup.changed(next((arm.changes for arm in networks), {}))
+
+    @property
     def across(self) -> str:
         return SETTINGS[next(iter(self.vary))].label.lower() if self.vary else ""
 

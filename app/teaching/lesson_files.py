@@ -276,7 +276,7 @@ def _check_figure(lesson: Lesson) -> None:
         if len(networks) > MAX_MAPS:
             raise InputError(f'figure = "maps" has room for {MAX_MAPS} arms.')
     if figure in ("convolution", "aggregates", "waves"):
-        _check_small(lesson, networks[0] if figure == "convolution" else lesson.setup)
+        _check_small(lesson, lesson.pictured)
 
 
 def _check_small(lesson: Lesson, setup: Setup) -> None:

@@ -40,5 +40,5 @@ def show(visitor: Visitor) -> bool:
 
 
 def _try(visitor: Visitor, changes: dict[str, Any]) -> None:
-    visitor.start(visitor.setup.changed(changes))
+    visitor.restart(visitor.setup.changed(changes))
     visitor.experiment.playback.play(visitor.setup.config.epochs)

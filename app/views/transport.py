@@ -29,7 +29,7 @@ def _train(visitor: Visitor) -> None:
     if playback.journey and playback.moving:  # a double click
         return
     if visitor.mismatch or playback.error or (_at_end(playback) and not _can_go_further(playback)):
-        visitor.start(visitor.setup)
+        visitor.restart(visitor.setup)
     elif _at_end(playback):
         visitor.change({"epochs": playback.run.epochs + FURTHER})
     visitor.experiment.playback.play(visitor.setup.config.epochs)
@@ -43,7 +43,7 @@ def _pause(visitor: Visitor) -> None:
 
 def _step(visitor: Visitor) -> None:
     if visitor.mismatch:
-        visitor.start(visitor.setup)
+        visitor.restart(visitor.setup)
     playback = visitor.experiment.playback
     if _at_end(playback):
         visitor.change({"epochs": playback.run.epochs + 1})
@@ -85,7 +85,7 @@ def buttons(visitor: Visitor) -> None:
     st.button("Step", on_click=guarded(_step), args=(visitor,), disabled=stuck, help="Go forward one epoch.")
     st.button(
         "Reset",
-        on_click=guarded(lambda: visitor.start(visitor.setup)),
+        on_click=guarded(lambda: visitor.restart(visitor.setup)),
         help="Go back to the untrained network.",
     )
     bound(

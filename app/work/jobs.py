@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from copy import copy
-from dataclasses import replace
 from time import monotonic
 from typing import Generic, TypeVar
 
 from gcn_core import Graph
 from gcn_core.experiments import SLICE_SECONDS, Sweep
-from gcn_core.runs import memory_needed
 
 from ..server import hosting
 from .playback import is_large
@@ -26,9 +24,7 @@ class SweepJob(Job):
         configs = [trial.setup.config for _, trial in sweep.first_seed]
         self.large = any(is_large(graph, config) for config in configs)
         self.parallel = not (self.large and hosting.is_shared())
-        # A trial keeps no checkpoints, and each worker has one trial in hand.
-        largest = max((memory_needed(graph, replace(config, epochs=1)) for config in configs), default=0)
-        self.memory = largest * (min(POOL.workers, len(sweep.trials)) if self.parallel else 1)
+        self.memory = sweep.memory(graph) * (min(POOL.workers, len(sweep.trials)) if self.parallel else 1)
 
     def twin(self) -> SweepJob:
         """One that another visitor can cancel. If it is still running, it begins again."""
@@ -53,8 +49,8 @@ class SweepJob(Job):
 class Collector(Job, Generic[T]):
     """Gathers what an iterator yields. `question` says what it answers, so that a page can tell if it is stale."""
 
-    def __init__(self, question: object, source: Iterator[T], large: bool = False) -> None:
-        self.question, self.large = question, large
+    def __init__(self, question: object, source: Iterator[T], large: bool = False, memory: int = 0) -> None:
+        self.question, self.large, self.memory = question, large, memory
         self.items: list[T] = []
         self._source: Iterator[T] | None = source
 

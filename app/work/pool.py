@@ -27,6 +27,7 @@ LONGEST_DEBT = 30.0
 class Job(ABC):
     parallel = False  # whether several workers may be in `work` at once
     large = False  # whether its smallest piece of work makes a long turn
+    memory = 0  # bytes that it needs, beyond those of the run on screen
     running = 0
     served = 0.0  # when it last had a turn
     error = ""

@@ -18,7 +18,7 @@ from ..experiments.setup import Setup
 from ..experiments.sweep import Sweep
 from ..experiments.trial import Trial
 from ..fast.cached import cached_property
-from ..runs import summarise
+from ..runs import Recipe, summarise
 from .labelling import about_nodes, given
 
 if TYPE_CHECKING:
@@ -67,6 +67,7 @@ class Check(Scores):
     confidence: np.ndarray
     of_label: np.ndarray  # the probability that a node's label got: the mean of the network's and the features' alone
     baselines: dict[str, Scores]  # by BASELINES
+    recipe: Recipe  # what "auto" came to in the folds
     notes: tuple[str, ...]
 
     def above(self, confidence: float) -> tuple[float, float]:
@@ -144,7 +145,7 @@ class CrossValidation(Sweep):
         guesses["majority"] = np.full(graph.num_nodes, (sizes := np.bincount(graph.labels[rows])).argmax())
         scores = {way: _scores(graph, guesses[way], rows) for way in guesses}
         # A node whose own features bear its label out is hard rather than mislabelled.
-        notes, judges = [], ["model", "features"] if graph.feature_names != graph.node_ids else ["model"]
+        notes, judges = [], ["model", "features"] if graph.has_features else ["model"]
         if any(self.results[index]["diverged"] for index in range(self.count)):
             notes.append("Training diverged in some folds. Lower the learning rate or the layers.")
         if (rare := np.flatnonzero((sizes > 0) & (sizes < self.count))).size:
@@ -160,6 +161,7 @@ class CrossValidation(Sweep):
             confidence=self._gathered("model", "confidence")[rows],
             of_label=np.mean([self._gathered(way, "of_label")[rows] for way in judges], axis=0),
             baselines={way: scores[way] for way in BASELINES},
+            recipe=Recipe.of(replace(graph, split=self.folds[0], textbook=False), self.config),
             notes=tuple(notes),
         )
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..config import Config
-from ..data.graph import UNLABELLED, Graph, Split
+from ..data.graph import UNLABELLED, Graph
 from ..data.labels import as_text
 from ..data.messages import listed, quoted
 from ..errors import InputError
@@ -50,7 +50,7 @@ def about_nodes(graph: Graph, rows: np.ndarray, columns: Mapping[str, Any]) -> p
 def relabel(graph: Graph, labels: Mapping[Any, Any]) -> Graph:
     """A copy in which these ids have these classes, or with None, no label.
 
-    A corrected node stays in its set. One that had no label, or was in no set, trains.
+    A corrected node stays in its set. One that had no label trains.
     """
     new, sets, number = (
         graph.labels.copy(),
@@ -62,11 +62,10 @@ def relabel(graph: Graph, labels: Mapping[Any, Any]) -> Graph:
         if name and name not in number:
             raise InputError(f"{graph.name} has no class {quoted(name)}. It has {listed(graph.class_names)}.")
         new[row] = number.get(name, UNLABELLED)
-        if new[row] != graph.labels[row]:
-            sets[row] = 3 if not name else sets[row] % 3
+        sets[row] = 3 if not name else 0 if graph.labels[row] == UNLABELLED else graph.set_of[row]
     if not (sets == 0).any():
         raise InputError("That would leave no label to train on.")
-    return replace(graph, labels=new, split=Split.of(sets))
+    return graph.with_labels(new, sets)
 
 
 def label_changes(before: Graph, after: Graph) -> pd.DataFrame:

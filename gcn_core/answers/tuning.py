@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,8 +15,10 @@ from ..data.graph import UNLABELLED, Graph, Split
 from ..data.splits import by_class
 from ..errors import InputError
 from ..experiments.setup import Setup
-from ..experiments.sweep import Sweep
+from ..experiments.sweep import Sweep, trial_memory
 from ..experiments.trial import Trial
+from ..fast.machine import free_memory
+from ..fast.threads import CORES
 from ..runs import Recipe, summarise
 from ..runs.diagnosis import as_keywords
 from .labelling import given
@@ -24,7 +26,7 @@ from .labelling import given
 if TYPE_CHECKING:
     import pandas as pd
 
-ROUNDS, MOST_FOLDS = 3, 5
+ROUNDS, MOST_ROTATIONS = 3, 5
 ENOUGH_SCORED = 900  # validation nodes, over all folds
 SMALLEST_GAIN = 0.003
 HOPELESS = 0.04  # a change that lost so much is not tried again, unless the kind of network has changed
@@ -61,7 +63,7 @@ def rotations(graph: Graph) -> list[Split]:
     sizes = sizes if len(split.val) else [size - (size + 3) // 5 for size in sizes]
     if not (scored := sum(map(len, classes)) - sum(sizes)):
         raise InputError(f"{graph.name} has too few labels outside its test set to choose settings by.")
-    count, folds = min(MOST_FOLDS, math.ceil(ENOUGH_SCORED / scored)), []
+    count, folds = min(MOST_ROTATIONS, math.ceil(ENOUGH_SCORED / scored)), []
     for fold in range(count):
         turned = [np.roll(members, -(fold * len(members) // count)) for members in classes]
         train, held = (
@@ -72,7 +74,7 @@ def rotations(graph: Graph) -> list[Split]:
 
 
 def changes_from(graph: Graph, config: Config) -> Iterator[dict[str, Any]]:
-    recipe, has_features = Recipe.of(graph, config), graph.feature_names != graph.node_ids
+    recipe, has_features = Recipe.of(graph, config), graph.has_features
     decay, on_graph = recipe.weight_decay, config.inputs != "features"
     inputs = ["both", "features", *["graph"] * (graph.num_nodes <= MOST_ONE_HOT)] if has_features else []
     values: dict[str, Sequence[Any]] = {
@@ -95,8 +97,11 @@ def changes_from(graph: Graph, config: Config) -> Iterator[dict[str, Any]]:
 class Tuning(Sweep):
     """Each round tries every change on the best so far, and keeps the best one if it is clearly better."""
 
-    def __init__(self, graph: Graph, config: Config | None = None) -> None:
+    def __init__(self, graph: Graph, config: Config | None = None, memory: int | None = None) -> None:
+        """A change is left out if one run of it would need more than `memory` bytes."""
         self.graph, self.start = graph, given(graph, config)
+        self._limit = max(free_memory() // CORES if memory is None else memory, trial_memory(graph, self.start))
+        self.too_large: list[dict[str, Any]] = []
         labels = np.where(graph.set_of < 2, graph.labels, UNLABELLED)
         self._blind = replace(graph, labels=labels, split=replace(graph.split, test=np.zeros(0, np.int64)))
         self.folds = rotations(self._blind)
@@ -109,13 +114,23 @@ class Tuning(Sweep):
         self._add(self._round(1, self.start, [{}, *changes_from(graph, self.start)]))
 
     def afresh(self) -> Tuning:
-        return Tuning(self.graph, self.start)
+        return Tuning(self.graph, self.start, self._limit)
+
+    def memory(self, graph: Graph) -> int:
+        start = self.start
+        grown = replace(start, hidden=max(start.hidden, 64), layers=max(start.layers, 3))
+        kinds = product([start.conv] if start.model else ("sage", "gat"), {start.inputs, "both", "graph"})
+        return min(
+            self._limit, max(trial_memory(graph, replace(grown, conv=conv, inputs=inputs)) for conv, inputs in kinds)
+        )
 
     def _round(self, number: int, base: Config, changes: list[dict[str, Any]]) -> list[tuple[dict[str, Any], Trial]]:
         trials: list[tuple[dict[str, Any], Trial]] = []
         for change in changes:
             config, first = replace(base, **change), len(self.trials) + len(trials)
-            if all(config != tried.config for tried in self.candidates):
+            if trial_memory(self.graph, config) > self._limit:
+                self.too_large.append(change)
+            elif all(config != tried.config for tried in self.candidates):
                 self.candidates = [
                     *self.candidates,
                     Candidate(number, change, config, range(first, first + len(self.folds))),
@@ -213,6 +228,8 @@ class Tuning(Sweep):
             )
         if self.label_propagation > best.accuracy:
             notes.append(f"Label propagation, which learns nothing, does better still: {self.label_propagation:.1%}.")
+        if self.too_large:
+            notes.append(f"There was not the memory to try {'; '.join(dict.fromkeys(map(spell, self.too_large)))}.")
         return notes
 
 

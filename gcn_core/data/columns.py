@@ -24,6 +24,7 @@ class NodeColumns:
     name: str = ""  # the column that names a node, if any does
     texts: tuple[str, ...] = ()  # those that hold sentences
     numbers: Mapping[str, np.ndarray] = field(default_factory=dict)  # those that hold numbers, as read; NaN if none
+    _categories: dict[str, tuple[list[str], np.ndarray]] = field(default_factory=dict, init=False)
 
     @property
     def nbytes(self) -> int:
@@ -46,6 +47,11 @@ class NodeColumns:
 
     def categories(self, column: str) -> tuple[list[str], np.ndarray]:
         """A column's values, the commonest first, and each node's place among them; −1 where it is empty."""
+        if column not in self._categories:
+            self._categories[column] = self._counted(column)
+        return self._categories[column]
+
+    def _counted(self, column: str) -> tuple[list[str], np.ndarray]:
         coded = self.cells[column].dictionary_encode()
         names, codes = coded.dictionary.to_pylist(), coded.indices.to_numpy()
         order = [code for code in np.argsort(-np.bincount(codes), kind="stable").tolist() if names[code]]

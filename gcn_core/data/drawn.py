@@ -46,6 +46,7 @@ class Drawing:
 
     GRID: ClassVar = WIDTH, HEIGHT
     SETS: ClassVar = SETS
+    MAX_FEATURES: ClassVar = MAX_FEATURES
     features: tuple[str, ...]
     nodes: tuple[DrawnNode, ...]
     edges: frozenset[frozenset[str]]

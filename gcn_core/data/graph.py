@@ -6,7 +6,7 @@ import copy
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -104,6 +104,11 @@ class Graph:
         return int(self.features.shape[1])
 
     @property
+    def has_features(self) -> bool:
+        """Otherwise each node has a one-hot feature of its own."""
+        return self.feature_names != self.node_ids
+
+    @property
     def num_classes(self) -> int:
         return len(self.class_names)
 
@@ -167,6 +172,12 @@ class Graph:
             examples = ", ".join(self.node_ids[:3])
             raise InputError(f"{self.name} has no node with the id {node_id!r:.60}. Its ids look like {examples}.")
         return self._rows[str(node_id)]
+
+    def with_labels(self, labels: np.ndarray, sets: np.ndarray) -> Graph:
+        """`sets` is as `set_of`. The copy shares the index of the ids, which is slow to build."""
+        graph = replace(self, labels=labels, split=Split.of(sets))
+        vars(graph)["_rows"] = self._rows
+        return graph
 
     def names(self, rows: Sequence[int] | np.ndarray) -> list[str]:
         """What these nodes are called: by the column that names them, or else by their ids."""

@@ -5,11 +5,14 @@ from __future__ import annotations
 import threading
 from collections import deque
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 
 import loky
 
 from ..data import worker
+from ..data.columns import NodeColumns
+from ..data.graph import Graph
 from ..fast.machine import free_memory
 from .setup import Setup
 from .trial import Measures, Trial
@@ -51,6 +54,8 @@ def measure_elsewhere(trial: Trial) -> Measures | None:
     except IndexError:
         return None
     try:
+        if isinstance(graph := trial.setup.source, Graph):  # its nodes' text can be most of its size
+            trial = replace(trial, setup=replace(trial.setup, source=replace(graph, columns=NodeColumns())))
         return process.submit(trial.measure).result()
     except loky.BrokenProcessPool:
         with _lock:

@@ -8,6 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
@@ -26,6 +27,12 @@ if TYPE_CHECKING:
 
 MAX_TRIALS = 2000
 SHORT_TRIAL = 1e10  # multiplications: about a second, which is as long as a worker may be kept from other work
+
+
+def trial_memory(graph: Graph, config: Config) -> int:
+    from ..runs import memory_needed  # and with it torch, which worker processes should not have to wait for
+
+    return memory_needed(graph, replace(config, epochs=1))  # a trial keeps no checkpoints
 
 
 class Sweep:
@@ -52,6 +59,10 @@ class Sweep:
     def afresh(self) -> Sweep:
         """The same work, not yet begun."""
         return Sweep(self.trials)
+
+    def memory(self, graph: Graph) -> int:
+        """The bytes that its largest trial needs, on this graph."""
+        return max((trial_memory(graph, trial.setup.config) for _, trial in self.first_seed), default=0)
 
     @classmethod
     def grid(cls, setup: Setup, vary: Mapping[str, Sequence[Any]], seeds: int, vary_split: bool = False) -> Sweep:

@@ -89,7 +89,7 @@ def _remedies(task: Task, epochs: int) -> tuple[Remedy, ...]:
     shares = np.bincount(graph.labels[graph.labels >= 0]) / (graph.labels >= 0).sum()
     edges_help = homophily(graph) > (shares**2).sum() + 0.1  # against edges drawn at random
     crushed = recipe.weight_decay > automatic.weight_decay or recipe.scaling != automatic.scaling
-    has_features = graph.feature_names != graph.node_ids
+    has_features = graph.has_features
     all_alike = has_features and not (graph.features.max(axis=0) != graph.features.min(axis=0)).nnz
     wider = 64 if graph.num_classes <= 32 else 128
     candidates: list[tuple[object, dict[str, Any], str]] = [

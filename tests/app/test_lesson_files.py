@@ -11,7 +11,7 @@ from app.state.visitor import Visitor
 from app.state.workbook import Page, Workbook, tally
 from app.teaching.lesson_files import KEYS, course, read_lesson
 from gcn_core.data import fingerprint
-from tests.app.test_pages import opened
+from tests.app.test_pages import figures, opened
 from tests.app.waiting import finish
 
 
@@ -102,6 +102,32 @@ def test_values_are_quoted_as_they_are_written_and_whatever_is_quoted_is_plotted
     )
     path = written('reseed = "seed"\n[vary]\nbias = [true]', "{{train_accuracy | GCN | true}}")
     assert (told(path), read_lesson(path).measures) == ("100.0%", ("train_accuracy",))
+
+
+@pytest.mark.parametrize(
+    ("front", "setup"),
+    [
+        ('figure = "convolution"\nnode = "A"\n[arms.GCN]\ngraph = "toy"', ""),
+        ('figure = "convolution"\nnode = "A"', 'graph = "toy"\nlayers = 1\ninputs = "graph"\ninput_dropout = true'),
+        ('figure = "maps"\n[arms.GCN]\nlayers = 1\n[arms.B]\nmethod = "label_propagation"', 'graph = "toy"'),
+        ('figure = "curves"\nrepeats = 1\n[arms.GCN]\n[arms.B]\nmethod = "untrained"', 'graph = "toy"'),
+        ('figure = "waves"\nmeasures = ["similarity", "grouping", "unevenness"]', 'graph = "toy"\nlayers = 1'),
+        (
+            'figure = "aggregates"\nmeasures = "first_gradient"',
+            'graph = "karate"\ntrain_percent = 100\nval_percent = 0',
+        ),
+        ('figure = "lines"\n[vary]\npreset = ["paper", "pygcn"]', 'graph = "toy"'),
+    ],
+)
+@pytest.mark.slow
+def test_a_lesson_that_is_accepted_can_be_drawn(written, front, setup):
+    written(front, "", setup)
+    visitor = Visitor()
+    visitor.choices["lesson"] = "mine"
+    opened("lessons", visitor).button(key="lesson-run").click().run()
+    finish(visitor)
+    page = opened("lessons", visitor)
+    assert figures(page) and not page.error and not page.warning and page.text_area
 
 
 def test_an_arms_own_seed_is_where_its_repeats_start(written):

@@ -10,6 +10,7 @@ from streamlit.testing.v1 import AppTest
 
 import gcn_core as gcn
 from app.exports import predictions, to_csv
+from app.scripts import graph_expression
 from app.state.visitor import Visitor
 from app.views.inspect.words import shares_of_pieces
 from gcn_core.data import ASSETS, File
@@ -224,6 +225,7 @@ def test_typed_weights_outlast_a_change_to_the_drawing_as_far_as_they_fit():
     visitor = Visitor()
     visitor.change({"graph": "drawn", "hidden": 2})
     visitor.type_weights("layers.0.weight", {(0, 1): 3.0, (1, 0): 4.0})
+    visitor.restart(visitor.setup)
     visitor.change({"drawing": visitor.setup.drawing.with_features(1).text})
     assert [edit.cells for edit in visitor.edits] == [((0, 1, 3.0),)] and "no place for 1 of" in visitor.losses[0]
 
@@ -232,6 +234,27 @@ def test_a_nodes_own_columns_are_exported_as_text_under_titles_of_their_own():
     graph = gcn.load(File("nodes.csv", b"id,prediction,=A1,label\na,=1+1,x,p\nb,2,y,q\nc,3,x,p\nd,4,z,q\n"))
     header, first, *_ = to_csv(predictions(graph, gcn.train(graph).activations())).decode("utf-8-sig").splitlines()
     assert header.endswith('"prediction (given)","\'=A1"') and first.endswith('"\'=1+1","x"')
+
+
+def test_retraining_on_changed_labels_keeps_a_split_that_was_chosen_since():
+    def relabel_and_retrain(row):
+        opened("answers", visitor)
+        graph = visitor.experiment.graph
+        visitor.choices |= {"judged suspects": row, "offered label": ((graph.digest, row), 1 - graph.labels[row])}
+        for label in ("Set", "Retrain"):
+            next(button for button in opened("answers", visitor).button if button.label == label).click().run()
+
+    visitor = Visitor()
+    visitor.change({"graph": "karate", "epochs": 3})
+    visitor.choices["answers view"] = "suspects"
+    relabel_and_retrain(5)
+    visitor.change({"train_percent": 60})
+    relabel_and_retrain(20)
+    assert (visitor.experiment.graph.labels != gcn.load("karate").labels).sum() == 2
+    assert visitor.setup.rule.split == "percent" and [own.graph.name for own in visitor.shelf.graphs] == [
+        "Karate club, relabelled"
+    ]
+    assert eval(graph_expression(visitor.setup)).key == visitor.experiment.graph.key
 
 
 def test_a_pair_of_characters_shares_its_tint_between_them():

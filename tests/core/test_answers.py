@@ -106,6 +106,11 @@ def test_a_search_that_is_cancelled_keeps_its_start():
     assert search.best == QUICK and 12 < search.completed < len(search.trials) and search.table["gain"][0] == 0
 
 
+def test_a_change_that_would_not_fit_is_left_out_and_named():
+    search = gcn.Tuning(gcn.load("karate"), gcn.Config(epochs=2), memory=0).finish()
+    assert "hidden" not in set(search.table["setting"]) and "hidden=64" in search.notes()[-1]
+
+
 def test_a_refit_trains_on_every_label_and_ranks_the_rest():
     graph = gcn.relabel(SMALL, dict.fromkeys(SMALL.node_ids[::5]))
     refit = gcn.predict(graph, replace(QUICK, patience=5))
@@ -117,7 +122,7 @@ def test_a_refit_trains_on_every_label_and_ranks_the_rest():
     assert refit.to_label(3)["id"].tolist() == table["id"].tolist()[:-4:-1]
 
 
-def test_a_corrected_node_keeps_its_set_and_a_new_label_trains():
+def test_a_corrected_node_keeps_its_set_and_a_new_label_trains(cora):
     toy = gcn.load("toy")
     tested, validated = (toy.node_ids[rows[0]] for rows in (toy.split.test, toy.split.val))
     old, other = toy.class_names[toy.labels[toy.row(tested)]], toy.class_names[1 - toy.labels[toy.row(tested)]]
@@ -125,6 +130,10 @@ def test_a_corrected_node_keeps_its_set_and_a_new_label_trains():
     assert (changed.set_of[toy.row(tested)], changed.set_of[toy.row(validated)]) == (2, 3)
     assert gcn.relabel(changed, {validated: old}).set_of[toy.row(validated)] == 0
     assert gcn.label_changes(toy, changed).set_index("id").loc[tested].tolist() == [old, other]
+    assert (
+        gcn.relabel(cora, {cora.node_ids[2000]: "Theory", cora.node_ids[2001]: "Case_Based"}).set_of.tolist()
+        == cora.set_of.tolist()
+    )
     with pytest.raises(gcn.InputError, match="no class"):
         gcn.relabel(toy, {tested: "Art"})
 

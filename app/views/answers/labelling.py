@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import streamlit as st
 
-from gcn_core import Graph, label_changes
+from gcn_core import Graph, SplitRule, label_changes
 from gcn_core.data import counted
 from gcn_core.experiments import Setup
 
@@ -48,7 +48,8 @@ def _retrain(visitor: Visitor) -> None:
     graph, source = relabelling.applied(shown), visitor.setup.source
     earlier = source if isinstance(source, Graph) and shown.digest != relabelling.digests[0] else None
     name = relabelling.name if graph.digest == relabelling.digests[0] else f"{relabelling.name}, relabelled"
-    setup = Setup(visitor.recognise(graph, name, earlier), visitor.setup.config, origin=relabelling.code)
+    rule = visitor.setup.rule if earlier else SplitRule()  # the first graph's split is part of every copy
+    setup = Setup(visitor.recognise(graph, name, earlier), visitor.setup.config, rule, origin=relabelling.code)
     visitor.start(setup, replacing=earlier)
     _keep(visitor, replace(relabelling, digests=(*relabelling.digests, graph.digest)))
     visitor.experiment.playback.play(setup.config.epochs, then=setup.config.epochs)

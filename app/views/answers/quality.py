@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import streamlit as st
 
-from gcn_core.answers import Check, CrossValidation
+from gcn_core.answers import MOST_FOLDS, Check, CrossValidation
 
 from ...chart import chart
 from ...figures.checks import confidence_figure, rivals_figure
 from ...state.visitor import Visitor
-from ...text import RIVALS, check_in_words, plain, sureness_in_words
+from ...text import RIVALS, check_in_words, plain, recipe_in_words, sureness_in_words
 from ...widgets import choice, live, wait_briefly
 from ...work.jobs import SweepJob
 from ...work.playback import is_large
@@ -58,7 +58,16 @@ def show(visitor: Visitor) -> None:
             width="stretch",
         )
         st.markdown("Folds", width="content")
-        choice(st.number_input, "Folds", "folds", 5, min_value=2, max_value=20, width=122, label_visibility="collapsed")
+        choice(
+            st.number_input,
+            "Folds",
+            "folds",
+            5,
+            min_value=2,
+            max_value=MOST_FOLDS,
+            width=122,
+            label_visibility="collapsed",
+        )
     with st.container():
         check = checked(visitor)
     if check is None:
@@ -74,6 +83,7 @@ def show(visitor: Visitor) -> None:
         help = "The probability of a node's predicted class."
         level = choice(st.slider, "Confidence", "sure", 80, min_value=0, max_value=99, format="%d%%", help=help) / 100
         st.container(key="prose-sure").markdown(sureness_in_words(check, level))
+        st.caption(f"In effect in the folds: {recipe_in_words(check.recipe)}.")
         st.caption(
             f"The intervals allow for the luck of which {len(check.rows):,} nodes have labels. They ignore "
             "wrong labels, unlabelled nodes that are unlike these, and that settings may have been chosen on them."

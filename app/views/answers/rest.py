@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import streamlit as st
 
@@ -10,8 +11,10 @@ from gcn_core import Config, Graph, Trainer
 from gcn_core.answers import Refit, refit_setup
 from gcn_core.data import counted
 from gcn_core.experiments import Setup
+from gcn_core.runs import memory_needed
 
 from ...exports import to_csv
+from ...scripts import graph_expression
 from ...state.visitor import Visitor
 from ...text import plain
 from ...widgets import guarded, live, open_page, segments, wait_briefly
@@ -47,14 +50,17 @@ def show(visitor: Visitor) -> None:
         ask = {"on_click": visitor.choices.__setitem__, "args": ("refit", question), "help": "Train on every label."}
         st.button(f"Predict {counted(unlabelled, 'node')}", type="primary", **ask)  # type: ignore[arg-type]
         return
-    job = visitor.ask("refit", question, lambda: _refitting(graph, config), is_large(graph, config))
+    memory = memory_needed(graph, replace(config, epochs=1))
+    job = visitor.ask("refit", question, lambda: _refitting(graph, config), is_large(graph, config), memory)
     wait_briefly(lambda: not job.busy, 0.5)
     if not isinstance(refit := job.latest, Refit):
         live(lambda: st.progress(min(len(job.items) / config.epochs, 1.0), "Training"), lambda: job.busy, 0.3, True)
         return
 
     def open_run() -> None:
-        visitor.start(refit_setup(visitor.setup))
+        """As a graph of its own, so that the visitor's split stays as it is."""
+        source = visitor.recognise(refit.run.graph, f"{graph.name}, all labels")
+        visitor.start(Setup(source, refit.run.config, origin=graph_expression(refit_setup(visitor.setup))))
         visitor.experiment.playback.play(config.epochs)
         open_page("train")
 
@@ -66,6 +72,10 @@ def show(visitor: Visitor) -> None:
         order = segments("Order", "rest order", orders, label_visibility="collapsed")
         label = f"All {unlabelled:,}, ranked"
         downloads.button(label, "predicted.csv", lambda: to_csv(refit.table), "With their columns, as CSV.")
-        st.button("Watch it train", on_click=guarded(open_run), help="On the Train page, with every label in training.")
+        st.button(
+            "Watch it train",
+            on_click=guarded(open_run),
+            help="On the Train page, as a copy of the graph in which every label trains.",
+        )
     rows = refit.ranking if order == "sure" else refit.ranking[::-1]
     labelling.show(visitor, order, refit.table_of(rows[: labelling.LISTED]))

@@ -7,14 +7,17 @@ from dataclasses import replace
 import streamlit as st
 
 from gcn_core import Tuning
+from gcn_core.answers import ROUNDS
 from gcn_core.data import counted
 
 from ...chart import chart
 from ...figures.bars import bars_figure
+from ...state.registry import REGISTRY
 from ...state.visitor import Visitor
 from ...text import plain
 from ...widgets import guarded, live, open_page, setting_in_words, settings_in_words
 from ...work.jobs import SweepJob
+from ...work.pool import POOL
 from .. import progress
 
 
@@ -24,7 +27,8 @@ def show(visitor: Visitor) -> None:
     search = search if isinstance(search, Tuning) and search.graph.key == graph.key else None
 
     def start() -> None:
-        visitor.sweep("tuning", Tuning(graph, visitor.setup.config), graph.name, graph)
+        room = REGISTRY.room(visitor, visitor.holdings()) // POOL.workers
+        visitor.sweep("tuning", Tuning(graph, visitor.setup.config, room), graph.name, graph)
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="outcome"):
         st.markdown(
@@ -45,7 +49,7 @@ def _results(visitor: Visitor, job: SweepJob, search: Tuning, running: bool) -> 
         open_page("train")
 
     with st.container():
-        progress.show(job, f"round {search.candidates[-1].round} of at most 3: ")
+        progress.show(job, f"round {search.candidates[-1].round} of at most {ROUNDS}: ")
         if not running:
             if search.cancelled and not job.error:
                 st.info("Cancelled. This is what it had found so far.")
@@ -66,7 +70,7 @@ def _results(visitor: Visitor, job: SweepJob, search: Tuning, running: bool) -> 
                 )
     table = search.table
     table = table[(table["setting"] != "") & table["gain"].notna()]
-    for column, (number, tried) in zip(st.columns(3), table.groupby("round"), strict=False):
+    for column, (number, tried) in zip(st.columns(ROUNDS), table.groupby("round"), strict=False):
         tried = tried.sort_values("gain", ascending=False, kind="stable")
         names = [
             f"{'✓ ' if kept else ''}{setting_in_words(name, value)}"
@@ -77,9 +81,12 @@ def _results(visitor: Visitor, job: SweepJob, search: Tuning, running: bool) -> 
         )
         with column:
             chart(f"round-{number}", figure, f"What each change gained in round {number}")
+    fair = "The test score on Train is the fair one."
+    if not len(search.graph.split.test):
+        fair = "This split has no test nodes, so every label took part, and no score on this graph is now a fair one."
     scored = len(search.folds[0].test)
     st.caption(
         f"Each bar is judged on {counted(len(search.folds), 'fold')} of the training and validation nodes, with "
         f"{scored:,} scored in each. A round keeps its best change (✓) only if the gain is more than luck would give. "
-        "The winner's score is a little high for having been chosen: the test score on Train is the fair one."
+        f"The winner's score is a little high for having been chosen. {fair}"
     )

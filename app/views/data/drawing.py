@@ -58,7 +58,7 @@ def show(visitor: Visitor) -> None:
         remove = guarded(lambda: None if picked is None else redraw(drawing.without(picked)))
         st.button("Remove the node", on_click=remove, disabled=picked is None, help="Click a node first.")
         st.markdown("Features", width="content")
-        limits = {"min_value": 1, "max_value": 8, "width": 122, "label_visibility": "collapsed"}
+        limits = {"min_value": 1, "max_value": Drawing.MAX_FEATURES, "width": 122, "label_visibility": "collapsed"}
         bound(
             st.number_input,
             "Features",

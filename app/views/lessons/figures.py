@@ -29,8 +29,8 @@ from ..panels import graph_panel, side_by_side
 
 
 def _graph(lesson: Lesson, height: int) -> None:
-    graph = lesson.setup.graph()
-    panels = [graph_panel(graph, next(lay_out(graph, lesson.setup.drawing)))]
+    graph = lesson.pictured.graph()
+    panels = [graph_panel(graph, next(lay_out(graph, lesson.pictured.drawing)))]
     figure = enlarged(maps_figure(graph, panels, height=height))
     chart("lesson-graph", figure, "The lesson's graph", cast=cast(graph, panels))
 
@@ -44,15 +44,15 @@ def before(lesson: Lesson) -> None:
 def illustration(visitor: Visitor, lesson: Lesson, experiment: Sweep | None, runs: dict[str, Run]) -> None:
     """`experiment` is None until it has finished."""
     if lesson.figure == "waves":
-        graph = lesson.setup.graph()
-        figure = waves_figure(graph, next(lay_out(graph, lesson.setup.drawing)).positions)
+        graph = lesson.pictured.graph()
+        figure = waves_figure(graph, next(lay_out(graph, lesson.pictured.drawing)).positions)
         chart("waves", enlarged(figure), "Three waves on the graph, from slow to fast")
     elif lesson.figure == "aggregates":
         left, right = st.columns([3, 2])
         with left:
             _graph(lesson, 280)
         with right:
-            matrix = aggregates(lesson.setup.graph())
+            matrix = aggregates(lesson.pictured.graph())
             figure = matrix_figure(matrix.values, matrix.rows, matrix.columns, title=matrix.name, row_height=44)
             chart("aggregates", enlarged(figure), matrix.name)
     elif lesson.figure == "convolution":
@@ -73,7 +73,7 @@ def _convolution(lesson: Lesson, run: Run | None) -> None:
     board = {matrix.name: matrix for matrix in blackboard(run)} if run else {}
     names = [name for name in ("X", "W₁", "X W₁", "Â", "Â X W₁") if name in board]
     for cell, name in zip(cells[1:], names, strict=False):
-        matrix, row = board[name], lesson.setup.graph().row(lesson.node)
+        matrix, row = board[name], lesson.pictured.graph().row(lesson.node)
         values = matrix.values.astype(float)
         if name == "Â X W₁":
             values[row, 1:] = np.nan
