@@ -25,7 +25,9 @@ function placeNames(points, { width, height }, { size: lettering, family }, take
         .map(spot => {
           const covered = marks.reduce((sum, mark) => sum + overlap(spot, mark), 0)
           const outwards = Math.hypot(spot[0] - width / 2, spot[1] - height / 2) - Math.hypot(x - width / 2, y - height / 2)
-          return { spot, text, covered, cost: covered + 4 * (letters.length - length) - Math.sign(outwards) * Math.min(8, Math.abs(outwards)) }
+          const [own, ...others] = [marks[index], ...marks].map(mark => Math.hypot(Math.max(0, Math.abs(mark[0] - spot[0]) - wide), Math.max(0, Math.abs(mark[1] - spot[1]) - tall)))
+          const mistakable = others.filter(distance => distance < own + lettering / 2).length > 1
+          return { spot, text, covered, cost: covered + 25 * mistakable + 4 * (letters.length - length) - Math.sign(outwards) * Math.min(8, Math.abs(outwards)) }
         })
         .filter(({ covered }) => covered < 1.2 * wide * tall)
     })

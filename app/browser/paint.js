@@ -19,7 +19,7 @@ function stampOf(colour, size, symbol = "circle", scale) {
   const key = [colour, size, symbol, scale].join()
   if (stamps.size > 2000) stamps.clear()
   if (stamps.has(key)) return stamps.get(key)
-  const [radius, side] = [(size * scale) / 2, Math.ceil(size * scale * (symbol.startsWith("circle") ? 1 : 1.4)) + 2]
+  const [radius, side] = [(size * scale) / 2, Math.ceil(size * scale * (symbol.startsWith("circle") ? 1.1 : 1.4)) + 2 * Math.ceil(scale)]
   const stamp = pen(side, side)
   stamp.fillStyle = stamp.strokeStyle = colour
   stamp.translate(side / 2, side / 2)
@@ -34,7 +34,7 @@ function stampOf(colour, size, symbol = "circle", scale) {
     stamp.rect(-1.2 * radius, -0.4 * radius, 2.4 * radius, 0.8 * radius)
     stamp.rect(-0.4 * radius, -1.2 * radius, 0.8 * radius, 2.4 * radius)
   } else stamp.arc(0, 0, radius, 0, 2 * Math.PI)
-  stamp.lineWidth = Math.max(1, size / 12) * scale
+  stamp.lineWidth = Math.max(1.6, size / 10) * scale
   if (symbol === "circle-open") stamp.stroke()
   else stamp.fill()
   return stamps.set(key, stamp.getImageData(0, 0, side, side)).get(key)
@@ -68,9 +68,9 @@ function press(image, stamp, x, y, opacity) {
   }
 }
 
-// The more edges there are, the fainter each one.
-function edgeStyle(count, dimmed) {
-  const [width, strength] = count < 300 ? [1.2, 0.5] : [0.7, Math.min(0.35, 8 / Math.sqrt(count))]
+// The more edges there are for the room, the fainter each one.
+function edgeStyle(count, room, dimmed) {
+  const [width, strength] = count < 300 ? [1.2, 0.5] : [0.7, Math.min(0.35, 0.5 * Math.sqrt(room / count))]
   return { width, color: `rgba(128,128,128,${dimmed ? strength / 2 : strength})` }
 }
 
@@ -90,7 +90,7 @@ function paint(scene, panel) {
   if (!backdrop) {
     sheet.fillStyle = paper
     sheet.fillRect(0, 0, box.width + 1, box.height + 1)
-    const line = edgeStyle(edges.length / 2, scene.dimmed)
+    const line = edgeStyle(edges.length / 2, box.width, scene.dimmed)
     Object.assign(sheet, { strokeStyle: line.color, lineWidth: line.width })
     for (let end = 0; end < edges.length; end += 2) {
       sheet.beginPath() // one long path takes several times as long

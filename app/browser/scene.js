@@ -7,7 +7,7 @@ const GLIDE_MS = 180 // to a frame that is not one of a series
 const calm = () => matchMedia("(prefers-reduced-motion: reduce)").matches
 
 function decoded(array) {
-  if (!array?.bdata) return array
+  if (array?.bdata === undefined) return array
   const text = atob(array.bdata)
   const bytes = new Uint8Array(text.length)
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i)
@@ -31,7 +31,7 @@ function hollow({ data, layout }, dragging) {
   const axes = data.filter(trace => !trace.marker)
   const entries = data.filter(trace => trace.showlegend || trace.marker?.coloraxis).sort((a, b) => a.legendrank - b.legendrank)
   const traces = entries.map(({ marker: { color, coloraxis, symbol, opacity }, meta, name, showlegend }) => {
-    const marker = { color: coloraxis ? [layout.coloraxis.cmin] : color, coloraxis, symbol, opacity: opacity < 0.5 ? opacity : 1 }
+    const marker = { color: coloraxis ? [layout.coloraxis.cmin] : Array.isArray(color) ? layout.font.color : color, coloraxis, symbol, opacity: opacity < 0.5 ? opacity : 1 }
     return { ...axes[0], mode: "markers", x: [null], y: [null], marker, meta: { group: meta.group }, name, showlegend }
   })
   const clear = "rgba(0,0,0,0)"
@@ -45,7 +45,7 @@ function readMarks(scene, traces, coloraxis) {
     const arrays = [trace.x, trace.y, trace.customdata, marker.color, marker.opacity, meta.predictions, meta.confidence]
     const [xs, ys, rows, colours, opacities, predictions, confidence] = arrays.map(decoded)
     const lit = selectedpoints && new Set(selectedpoints)
-    const usual = marker.coloraxis ? null : stampOf(colours, marker.size, marker.symbol, scene.scale)
+    const usual = typeof colours === "string" && stampOf(colours, marker.size, marker.symbol, scene.scale)
     const shade = value => ramp[Math.max(0, Math.min(31, Math.floor((32 * (value - coloraxis.cmin)) / (coloraxis.cmax - coloraxis.cmin))))]
     return Array.from(rows, (row, i) => {
       const isLit = lit?.has(i)
@@ -55,7 +55,7 @@ function readMarks(scene, traces, coloraxis) {
         x: xs[i],
         y: ys[i],
         size,
-        stamp: usual && size === marker.size ? usual : stampOf(usual ? colours : shade(colours[i]), size, marker.symbol, scene.scale),
+        stamp: usual && size === marker.size ? usual : stampOf(usual ? colours : marker.coloraxis ? shade(colours[i]) : colours[i], size, marker.symbol, scene.scale),
         opacity: lit ? (isLit ? selected : unselected).marker.opacity : (opacities[i] ?? opacities),
         isLit,
         isRing: meta.group === -1,
@@ -171,7 +171,7 @@ function unpainted({ data, layout }, { cast, panels }) {
   const on = { xaxis: data[0].xaxis, yaxis: data[0].yaxis, showlegend: false }
   const along = points => ({ x: points.map(point => point?.[0] ?? null), y: points.map(point => point?.[1] ?? null) })
   const ends = Array.from(cast.edges[number]).flatMap((place, end) => (end % 2 ? [where.get(place), null] : [where.get(place)]))
-  const edges = { ...on, ...along(ends), mode: "lines", line: edgeStyle(ends.length / 3) }
+  const edges = { ...on, ...along(ends), mode: "lines", line: edgeStyle(ends.length / 3, layout.width) }
   const { wanted } = panels.find(panel => panel.number === number)
   const withRoomBelow = { ...layout, margin: { ...layout.margin, b: 70 } } // about what the legend will take
   const named = withNames({ data: [edges, ...data], layout: withRoomBelow }, wanted, axisName(number))

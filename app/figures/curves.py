@@ -83,7 +83,11 @@ def curves_figure(run: Run, epoch: int, last_epoch: int) -> Figure:
 
 
 def overlay_figure(
-    histories: Mapping[str, Scores], graphs: Sequence[Graph] = (), height: int = 300, accuracy: bool = True
+    histories: Mapping[str, Scores],
+    graphs: Sequence[Graph] = (),
+    height: int = 300,
+    accuracy: bool = True,
+    close_up: bool = False,
 ) -> Figure:
     """Several runs' curves, a colour and a dash each. With their `graphs`, also the line to beat."""
     columns = {"train_loss": "Training loss", "val_loss": "Validation loss"}
@@ -96,6 +100,10 @@ def overlay_figure(
     ]
     loss = _loss_axis([loss for scores in histories.values() for loss in (scores.train_loss, scores.val_loss)])
     axes = loss, loss if "type" in loss else style.axis(), _accuracy_axis()  # close up, to show a turn
+    ends = np.concatenate([[], *(scores.val_loss[len(scores.val_loss) // 4 :] for scores in histories.values())])
+    if close_up and "type" not in loss and len(ends) and np.ptp(ends) > 0:  # past the first fall
+        low, high = min(scores.val_loss.min(initial=np.inf) for scores in histories.values()), ends.max()
+        axes = loss, style.axis(range=[float(low - 0.1 * (high - low)), float(high + 0.1 * (high - low))]), axes[2]
     framed = [(f"<b>{title}</b>", style.axis("epoch"), y) for title, y in zip(columns.values(), axes, strict=False)]
     comparable = len({majority_accuracy(graph, graph.split.val) for graph in graphs}) == 1
     shapes = _majority(graphs[0], 2) if comparable else []

@@ -133,6 +133,7 @@ def _traces(graph: Graph, panel: Panel, colouring: str, values: np.ndarray | Non
         trace |= {"name": label(name), "legendrank": 1000 if group in (None, -1) else group, "meta": meta}
         return trace | {"marker": {"size": size, "opacity": 0.9, "line": {"width": 0}} | marker}
 
+    given: str | list[str] = style.INK  # the colour of the training nodes' rings
     faint = {"color": style.GREY, "size": 0.7 * size, "opacity": 0.35}
     if values is not None:
         known = np.flatnonzero(np.isfinite(values[rows]))
@@ -143,19 +144,17 @@ def _traces(graph: Graph, panel: Panel, colouring: str, values: np.ndarray | Non
         spreads = spreading is not None and colouring in ("class", "prediction")
         groups, members = groups_of("prediction" if spreads else colouring, graph, found)
         members, traces = members[rows], []
-        if (
-            spreading and spreads
-        ):  # training nodes show the labels that they give, and a guess is as strong as it is sure
-            members[trains] = groups_of("class", graph, found)[1][rows[trains]]
+        if spreading and spreads:  # a guess is as strong as it is sure
             chance = 1 / max(graph.num_classes, 2)
             lead = (np.nan_to_num(spreading.confidence[rows]) - chance) / (1 - chance)
-            strength = np.where(trains, 1, 0.12 + 0.88 * np.clip(4 * lead, 0, 1))
+            strength = 0.12 + 0.88 * np.clip(4 * lead, 0, 1)
+            given = [groups[label].colour for label in groups_of("class", graph, found)[1][rows[trains]]]
         for number, group in sorted(enumerate(groups), key=lambda pair: pair[1].colour != style.GREY):
             if len(at := np.flatnonzero(members == number)):
                 marker = faint if group.recedes else {"color": group.colour, "symbol": group.symbol}
                 traces.append(points(at, marker | ({"opacity": strength[at]} if spreads else {}), group.name, number))
     if mark or (spreading and trains.sum() <= MAX_RINGED):
-        ring = {"color": style.INK, "symbol": "circle-open", "size": 1.35 * size + 2.5, "line": {"width": 1}}
+        ring = {"color": given, "symbol": "circle-open", "size": 1.35 * size + 2.5, "line": {"width": 1.6}}
         traces.append(points(np.flatnonzero(trains), ring, "training node", -1))
     return [trace for trace in traces if len(trace["x"])]
 

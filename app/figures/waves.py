@@ -15,7 +15,7 @@ def waves_figure(graph: Graph, xy: np.ndarray) -> Figure:
     """One smoothing multiplies each wave by its eigenvalue. The first wave, which it leaves whole, is not shown."""
     gains, waves = np.linalg.eigh(normalise(graph.adjacency).toarray())
     pairs, last = np.argwhere(np.triu(graph.adjacency.toarray())), len(gains) - 1
-    chosen = {"Slow": max(last - 1, 0), "Faster": 2 * last // 3, "Fastest": 0}
+    chosen = {"Slow": max(last - 1, 0), "Faster": int(np.abs(gains - 0.6).argmin()), "Fastest": 0}
     traces, framed = [], []
     for panel, (name, index) in enumerate(chosen.items()):
         wave = waves[:, index] / np.abs(waves[:, index]).max()

@@ -29,6 +29,7 @@ FOLDER_VARIABLE = "GCN_EXPLORER_LESSONS"
 SEEDS = ("seed", "split_seed", "graph_seed")
 COUNTS = ("nodes", "edges", "train", "val", "test")
 KEYS = ("title", "figure", "measures", "repeats", "reseed", "node", "choices", "answer", "setup", "vary", "arms", "try")
+ARM_KEYS = ("method", "published", "own_graph")
 KINDS = {str: "text in quotes", int: "a whole number", float: "a number", list: "a list in [brackets]", dict: "a table"}
 MAX_BYTES, MAX_ARMS, MAX_MAPS, MAX_CHOICES = 100_000, 10, 4, 8
 
@@ -42,7 +43,8 @@ class Course:
 def _files(folder: Path) -> list[Path]:
     """10 comes after 9."""
     return sorted(
-        folder.glob("*.md"), key=lambda path: re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), path.name)
+        (path for path in folder.glob("*.md") if path.stem.lower() != "readme"),
+        key=lambda path: re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), path.name),
     )
 
 
@@ -127,12 +129,14 @@ def _names(table: dict[str, Any], key: str, allowed: Collection[str], default: l
 
 
 def _refuse_others(table: dict[str, Any], known: Collection[str]) -> None:
-    for key in table.keys() - known:
-        close = difflib.get_close_matches(key, list(known), 1)
-        place = " It belongs above the first [table]." if key in KEYS else ""
-        raise InputError(
-            f"There is no key called {key!r:.40} here.{place or (f' Did you mean {close[0]}?' if close else '')}"
-        )
+    for key in (key for key in table if key not in known):
+        labels = {SETTINGS[name].label.lower(): name for name in known if name in SETTINGS}
+        spellings = {name: name for name in known} | labels
+        close = [spellings[each] for each in difflib.get_close_matches(key, list(spellings), 1)]
+        places = {"above the first [table]": KEYS, "under [setup] or in an arm": SETTINGS, "in an arm": ARM_KEYS}
+        hints = [f" It belongs {place}." for place, keys in places.items() if key in keys]
+        hint = next(iter([*hints, *(f" Did you mean {name}?" for name in close)]), "")
+        raise InputError(f"There is no key called {key!r:.40} here.{hint}")
 
 
 def _changed(setup: Setup, changes: dict[str, Any]) -> Setup:
@@ -224,6 +228,8 @@ def _with_quotes(lesson: Lesson, measures: list[str]) -> Lesson:
     """Whatever the text quotes is plotted too."""
     if PLACEHOLDER.search(lesson.predict + lesson.try_this):
         raise InputError("Only the text under ## Explain can quote results.")
+    if "{{" in (rest := PLACEHOLDER.sub("", lesson.explain)):
+        raise InputError(f"Under ## Explain, {quoted(rest[rest.index('{{') :])} has no two closing braces.")
     quotes = {}
     for text in PLACEHOLDER.findall(lesson.explain):
         with _within(f"{{{{{text:.80}}}}}"):
@@ -267,6 +273,9 @@ def _check_figure(lesson: Lesson) -> None:
         trials = [trial for _, trial in replace(lesson, repeats=1).experiment().trials]
         for name in lesson.vary:
             max((trial.setup for trial in trials), key=lambda setup: name in setup.values()).require_effect([name])
+    for arm in lesson.arms:
+        with _within(f"[arms.{arm.name}]"):
+            _check_effect(lesson, arm)
     networks = [trial.setup for trial in trials if trial.method in ("trained", "untrained")]
     if figure in ("curves", "maps", "convolution") and not networks:
         raise InputError(f'figure = "{figure}" needs an arm that is a network.')
@@ -277,6 +286,17 @@ def _check_figure(lesson: Lesson) -> None:
             raise InputError(f'figure = "maps" has room for {MAX_MAPS} arms.')
     if figure in ("convolution", "aggregates", "waves"):
         _check_small(lesson, lesson.pictured)
+
+
+def _check_effect(lesson: Lesson, arm: Arm) -> None:
+    """Arms that seemed to differ and did not would teach that the setting does not matter."""
+    points = [{name: value} for name, values in lesson.vary.items() for value in values] or [{}]
+    used = {name for point in points for name in lesson.setup.changed(arm.changes | point).values()}
+    for name in arm.changes:
+        if name in lesson.vary:
+            raise InputError(f"{name} is under [vary], so an arm cannot set it.")
+        if name not in (*used, "preset"):
+            raise InputError(f"{name} has no effect on this arm's model, graph and split.")
 
 
 def _check_small(lesson: Lesson, setup: Setup) -> None:

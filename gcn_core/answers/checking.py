@@ -11,14 +11,14 @@ from scipy.special import betaincinv
 
 from ..config import Config
 from ..data.graph import UNLABELLED, Graph, Split
-from ..data.messages import listed
+from ..data.messages import counted, listed
 from ..data.splits import by_class
 from ..errors import InputError
 from ..experiments.setup import Setup
 from ..experiments.sweep import Sweep
 from ..experiments.trial import Trial
 from ..fast.cached import cached_property
-from ..runs import Recipe, summarise
+from ..runs import Recipe, class_scores, summarise
 from .labelling import about_nodes, given
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 BASELINES = ("majority", "features", "label_propagation")
 MOST_FOLDS = 20
 RESAMPLES = 400
+SELDOM = 0.25  # a class's recall
 
 
 @dataclass(frozen=True)
@@ -148,10 +149,12 @@ class CrossValidation(Sweep):
         notes, judges = [], ["model", "features"] if graph.has_features else ["model"]
         if any(self.results[index]["diverged"] for index in range(self.count)):
             notes.append("Training diverged in some folds. Lower the learning rate or the layers.")
-        if (rare := np.flatnonzero((sizes > 0) & (sizes < self.count))).size:
-            names = listed((graph.class_names[c] for c in rare), 3)
+        missed = np.flatnonzero(class_scores(graph, guesses["model"], rows).recall < SELDOM)
+        if missed.size:
             notes.append(
-                f"With under {self.count} labels each, these classes can hardly be judged or doubted: {names}."
+                f"The network seldom finds {listed((graph.class_names[c] for c in missed), 3)}, with "
+                f"{counted(sizes[missed].sum(), 'label')} in all, so even right ones look wrong. "
+                "Class balance or more labels may help."
             )
         return Check(
             **vars(scores["model"]),
@@ -160,7 +163,7 @@ class CrossValidation(Sweep):
             predictions=guesses["model"][rows],
             confidence=self._gathered("model", "confidence")[rows],
             of_label=np.mean([self._gathered(way, "of_label")[rows] for way in judges], axis=0),
-            baselines={way: scores[way] for way in BASELINES},
+            baselines={way: scores[way] for way in BASELINES if way != "features" or graph.has_features},
             recipe=Recipe.of(replace(graph, split=self.folds[0], textbook=False), self.config),
             notes=tuple(notes),
         )

@@ -213,9 +213,8 @@ class Tuning(Sweep):
         ]
         worst = min(first, key=lambda result: result.accuracy)
         if (loss := start.accuracy - worst.accuracy) > 0.02:
-            notes.append(
-                f"The most harmful change was {spell(worst.candidate.change)}, which lost {100 * loss:.1f} points."
-            )
+            harmful = spell(worst.candidate.change)
+            notes.append(f"In round 1, the most harmful change was {harmful}, which lost {100 * loss:.1f} points.")
         fairest = max(
             (result for result in self.scored() if result.candidate.round >= len(self.kept)),
             key=lambda result: result.macro_f1,

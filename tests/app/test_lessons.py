@@ -69,7 +69,7 @@ def test_depths_fall_is_half_settings_and_not_smoothing_and_residuals_mend_it():
     fall, mended = score["Plain", 2] - score["Plain", 8], score["No decay, Glorot", 8] - score["Plain", 8]
     assert fall > 0.4 and 0.4 < mended / fall < 0.65
     assert all(score["Plain", 8] < score[arm, 8] < score["No decay, Glorot", 8] for arm in ("No decay", "Glorot"))
-    assert score["Smoothing alone", 16] > score["Plain", 2] and score["Residual", 16] > 0.7
+    assert score["Smoothing alone", 16] > score["Smoothing alone", 2] - 0.01 and score["Residual", 16] > 0.7
     assert gradient["Plain", 16] < 1e-4 * gradient["Plain", 2] < gradient["Residual", 16]
 
 

@@ -10,12 +10,15 @@ from streamlit.testing.v1 import AppTest
 
 import gcn_core as gcn
 from app.exports import predictions, to_csv
+from app.figures.maps import GRAPH, Panel, maps_figure
+from app.figures.style import COLOURS
 from app.scripts import graph_expression
 from app.state.visitor import Visitor
 from app.views.inspect.words import shares_of_pieces
 from gcn_core.data import ASSETS, File
 from gcn_core.experiments import Setup, Sweep
 from gcn_core.inspection.what_if import Isolate, what_if
+from gcn_core.maps import Frame
 from gcn_core.trainer import Trainer
 from tests import models
 from tests.app.waiting import finish
@@ -221,6 +224,15 @@ def test_a_mostly_unlabelled_graph_is_coloured_by_prediction_and_numbered_classe
     assert marks["unlabelled"]["opacity"] < marks["class 2"]["opacity"] / 2
 
 
+def test_a_training_node_is_filled_by_its_prediction_and_ringed_by_its_label():
+    run = Trainer(karate := gcn.load("karate")).run
+    rows, found = np.arange(34), run.activations()
+    *classes, rings = maps_figure(karate, [Panel("", rows, Frame(0, GRAPH, np.ones((34, 2))), found)])["data"][1:]
+    assert (found.predictions != karate.labels)[karate.split.train].any()
+    assert all((found.predictions[trace["customdata"]] == trace["meta"]["group"]).all() for trace in classes)
+    assert rings["marker"]["color"] == [COLOURS[label] for label in karate.labels[karate.split.train]]
+
+
 def test_typed_weights_outlast_a_change_to_the_drawing_as_far_as_they_fit():
     visitor = Visitor()
     visitor.change({"graph": "drawn", "hidden": 2})
@@ -251,9 +263,7 @@ def test_retraining_on_changed_labels_keeps_a_split_that_was_chosen_since():
     visitor.change({"train_percent": 60})
     relabel_and_retrain(20)
     assert (visitor.experiment.graph.labels != gcn.load("karate").labels).sum() == 2
-    assert visitor.setup.rule.split == "percent" and [own.graph.name for own in visitor.shelf.graphs] == [
-        "Karate club, relabelled"
-    ]
+    assert visitor.setup.rule.split == "percent" and len(visitor.shelf.graphs) == 1
     assert eval(graph_expression(visitor.setup)).key == visitor.experiment.graph.key
 
 

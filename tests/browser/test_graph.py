@@ -24,6 +24,12 @@ def test_the_graph_takes_the_colours_of_the_predictions(visit):
     assert tab.chart("maps").evaluate("plot => plot.scene.panels.map(panel => panel.edges.length / 2)") == [78] * 3
 
 
+def test_the_data_page_draws_a_graph_whose_layout_comes_late(visit):
+    tab = visit("data?graph=synthetic&nodes=30000&graph_seed=5")
+    expect(tab.chart("graph").locator(".note")).to_have_text("The 3,500 of 30,000 nodes nearest its hub")
+    assert "Error" not in tab.text()
+
+
 def test_points_glide_unless_motion_is_reduced(visit):
     for motion, glides in (("no-preference", True), ("reduce", False)):
         tab = visit("?graph=karate&epoch=200&method=pca", reduced_motion=motion)

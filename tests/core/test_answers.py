@@ -67,6 +67,12 @@ def test_seven_in_ten_of_coras_flipped_labels_lead_the_list(cora):
     assert np.isin(gcn.cross_validate(graph).suspects.index[:135], flipped).mean() >= 0.7
 
 
+def test_a_class_that_is_seldom_found_is_named(folds):
+    labels = np.where((SMALL.labels == 2) & (np.arange(240) > 12), -1, SMALL.labels)
+    graph = SMALL.with_labels(labels, np.where(labels < 0, 3, 0))
+    assert not folds.check.notes and '"class 2", with 4 labels' in gcn.cross_validate(graph, QUICK).notes[0]
+
+
 @pytest.mark.parametrize(("count", "message"), [(1, "from 2 to 20"), (2.5, "whole number"), (7, "has 6")])
 def test_impossible_folds_are_refused(count, message):
     with pytest.raises(gcn.InputError, match=message):

@@ -6,6 +6,7 @@ import streamlit as st
 
 from ...exports import to_csv
 from ...state.visitor import Visitor
+from ...text import plain
 from .. import downloads
 from . import labelling
 from .quality import checked
@@ -20,6 +21,9 @@ def show(visitor: Visitor) -> None:
     with st.container():
         check = checked(visitor)
     if check:
+        with st.container():
+            for note in check.notes:
+                st.warning(plain(note))
         table = check.suspects_up_to(labelling.LISTED)
         labelling.show(visitor, "suspects", table.rename(columns={"label_probability": "its chance"}))
         label = f"All {len(check.rows):,}, ranked"

@@ -9,6 +9,8 @@ from weakref import WeakValueDictionary
 
 import streamlit as st
 
+from gcn_core.data import counted
+
 from ...server import hosting
 from ...session import current
 from ...state.visitor import Visitor
@@ -33,9 +35,15 @@ def show() -> None:
         lesson, job = lessons[name], sheet.job_of(visitor, name, lessons[name])
         visitor.linked["lesson"] = name.lower()  # even the first is named
         help = "Run the real experiment now. It has its own settings, and leaves yours alone."
+        is_next = not job and bool(visitor.workbook.page(name, lesson.version).choice or not lesson.choices)
         start, running = partial(guarded(_start), visitor, name, lesson), bool(job and job.busy)
         st.button(
-            "Run the experiment", "lesson-run", help, start, type="secondary" if job else "primary", disabled=running
+            "Run the experiment",
+            "lesson-run",
+            help,
+            start,
+            type="primary" if is_next else "secondary",
+            disabled=running,
         )
         st.space("stretch")
         with st.popover("Link", help="An address that opens this lesson, and changes nothing else."):
@@ -45,8 +53,10 @@ def show() -> None:
             )
         sheet.offer(visitor, lessons)
     with st.container():
-        for mistake in found.mistakes:
-            st.warning(plain(mistake))
+        if found.mistakes:  # for the teacher, and so out of a class's way
+            with st.expander(f"{counted(len(found.mistakes), 'lesson')} could not be read", not hosting.is_shared()):
+                for mistake in found.mistakes:
+                    st.warning(plain(mistake))
     question.show(visitor, name, lesson)
     if job is None:
         with st.container(width=760):

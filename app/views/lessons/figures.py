@@ -61,7 +61,9 @@ def illustration(visitor: Visitor, lesson: Lesson, experiment: Sweep | None, run
         side_by_side(visitor, runs, "hidden", "PCA", mark_training=True, height=260, titled=False)
         st.caption("Each map is the hidden layer of one run, by PCA. The bars are of all the runs.")
     elif experiment and lesson.figure == "curves":
-        figure = overlay_figure(lesson.curves(experiment), height=260, accuracy="val_accuracy" in lesson.measures)
+        figure = overlay_figure(
+            lesson.curves(experiment), height=260, close_up=True, accuracy="val_accuracy" in lesson.measures
+        )
         chart("lesson-curves", enlarged(figure), f"Each variant's mean curves over {counted(lesson.repeats, 'run')}")
 
 
