@@ -50,7 +50,7 @@ def test_a_reload_keeps_everything_and_the_same_address_in_another_tab_shows_non
         tab.press(button)
         tab.settle()
     tab.go("Train")
-    tab.press("Errors")
+    tab.choose("Colour by", "errors")
     tab.settle()
     tab.chart("maps").locator(".legendtoggle").first.click()
     shown(tab, "highlighted")
@@ -113,7 +113,7 @@ def test_after_a_restart_the_page_says_what_is_gone(chromium):
 
 def test_the_address_follows_the_screen_through_back_and_on_a_phone_and_opens_the_same_screen(visit):
     tab = visit("?graph=karate&epoch=200")
-    tab.press("Errors")
+    tab.choose("Colour by", "errors")
     has_query(tab, "graph=karate&epoch=200&colour=errors")
     tab.go("Lessons")
     tab.choose("Lesson", "6.")
@@ -144,7 +144,7 @@ def test_run_files_of_one_graph_are_on_one_graph(visit):
         tab.upload(saved_gcnrun=gcn.train(graph, gcn.Config(epochs=epochs, seed=1)).to_bytes())
         tab.press("Open the run")
         tab.wait_for_maps(epochs)
-        tab.press("Prediction")
+        tab.choose("Colour by", "prediction")
         tab.settle()
         shown(tab, f"Scores at epoch {epochs}")
     tab.go("Compare")

@@ -28,7 +28,7 @@ def test_training_map_options_charts_and_tables_are_worked_by_keyboard(visit, co
 
     tab_to(tab, tab.chart("maps"))
     keys(tab, "ArrowRight", "Enter")
-    expect(tab.page.get_by_text(f"{(cora.labels == 1).sum()} nodes with true class")).to_be_visible()
+    expect(tab.page.get_by_text(f"{(cora.labels == 1).sum()} nodes labelled Genetic")).to_be_visible()
     tab_to(tab, tab.button("Options"))
     keys(tab, "Enter")
     tab.page.get_by_text("Mark the training nodes").wait_for()
@@ -68,5 +68,5 @@ def test_a_dark_laptop_can_project_in_light(visit):
     tab.page.get_by_role("button", name="Main menu").click()
     tab.page.get_by_role("menuitemradio", name="Light").click()
     for _ in range(2):
-        tab.page.wait_for_function("document.querySelector('.gcn-chart')?.layout?.paper_bgcolor === '#FFFFFF'")
+        tab.page.wait_for_function("document.querySelector('.gcn-chart')?.scene?.paper === '#FFFFFF'")
         tab.page.reload()

@@ -32,7 +32,7 @@ def test_the_inspector_writes_out_a_cell_explains_edits_and_walks(visit, cora, c
     tab.click_at(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     tab.page.wait_for_url(re.compile(r"node=(?!31336)"))
     tab.type("Node id", "nobody")
-    expect(tab.page.get_by_text("has no node with the id 'nobody'")).to_be_visible()
+    expect(tab.page.get_by_text("has no node with the id or the words")).to_be_visible()
 
 
 def test_an_edit_applies_to_what_is_on_screen_however_often_and_wherever_it_is_made(visit, cora):
@@ -107,7 +107,7 @@ def test_an_upload_asks_for_its_label_shows_names_as_typed_and_comes_back_from_a
     tab.wait_for_maps(200)
     tab.chart("maps").locator(".legendtoggle").nth(1).click()
     tab.page.wait_for_function(
-        "name => document.body.innerText.replaceAll('\\u2060', '').includes('class: ' + name)", arg=names[1]
+        "name => document.body.innerText.replaceAll('\\u2060', '').includes('labelled ' + name)", arg=names[1]
     )
     assert pd.read_csv(tab.download("Predictions"))["id"][0] == "'=n0"
     saved, scores = tab.download("Run file"), tab.page.locator(".gcn-scores").inner_text()
@@ -161,18 +161,8 @@ def test_a_sweep_downloads_and_a_lesson_opens_its_setup(visit):
     tab.go("Lessons")
     tab.press("Run the experiment")
     expect(tab.page.get_by_text("0.35 for A")).to_be_visible()
-    tab.press("Open this set-up on the Train page")
-    tab.page.wait_for_url(re.compile(r"/\?graph=toy&hidden=2"))
-    tab.wait_for_maps(0)
-
-
-def test_a_chart_downloads_as_a_picture(visit):
-    tab = visit("?graph=karate")
-    tab.wait_for_maps(0)
-    tab.chart("maps").hover()
-    with tab.page.expect_download() as started:
-        tab.chart("maps").locator("[data-title^=Download]").click()
-    assert started.value.path().read_bytes().startswith(b"\x89PNG")
+    tab.press("Open this set-up on the Inspect page")
+    tab.page.wait_for_url(re.compile(r"/inspect\?graph=toy&hidden=2&node=C"))
 
 
 def test_a_kept_run_opens_in_the_inspector_with_its_own_graph_and_settings(visit):

@@ -125,3 +125,9 @@ def test_one_panel_downloads_at_the_chosen_size_with_its_title(visit):
     assert Image.open(io.BytesIO(picture(tab, "curves", 1, "PNG", 2001, 777))).size == (2001, 777)
     words = "".join(ElementTree.fromstring(picture(tab, "curves", 1, "SVG", 800, 450)).itertext())
     assert "Accuracy" in words and "validation" in words and "Loss" not in words
+
+    tab.go("Inspect")
+    tab.press("Why this class")
+    assert "By source node · why 0 gets Mr. Hi at epoch 200" in "".join(
+        ElementTree.fromstring(picture(tab, "why-0", 0, "SVG", 300, 900)).itertext()
+    )

@@ -26,17 +26,38 @@ ENDS = {
 
 PAGES = ["Train", "Train", "Inspect", "Inspect", "Compare", "Answers", "Lessons", "Data"]
 BUTTONS = {
-    "Train": ["Train", "Train", "Pause", "Step", "Reset", "Best", "Replay", "Prediction", "Errors", "Hidden unit"],
-    "Inspect": ["Random", "Guided walk", "Next", "Why this class", "What if", "Apply", "Undo", "Learning", "Matrices"],
+    "Train": ["Train", "Train", "Pause", "Step", "Reset", "Best", "Replay"],
+    "Inspect": [
+        "Random",
+        "Guided walk",
+        "Next",
+        "Why this class",
+        "What if",
+        "Apply",
+        "Undo",
+        "Learning",
+        "Matrices",
+        "Similar nodes",
+        "Clear",
+    ],
     "Compare": ["Sweep a setting", "Run sweep", "Cancel", "Your runs", "Inspect run 1"],
     "Answers": ["How good is it?", "Which labels look wrong?", "Predict the rest", "Set", "Next", "Undo"],
-    "Lessons": ["Run the experiment", "Open this set-up on the Train page"],
-    "Data": ["This graph", "Load your own", "Make one up", "Make a synthetic graph", "Change how it was read"],
+    "Lessons": ["Run the experiment", "Open this set-up on the Inspect page"],
+    "Data": [
+        "This graph",
+        "Load your own",
+        "Make one up",
+        "Make a synthetic graph",
+        "Draw one",
+        "Start drawing",
+        "Change how it was read",
+        "Add a node",
+    ],
 }
 CHOICES = {
     "Graph": ["Karate", "Toy", "Synthetic"],
     "Model": ["GraphSAGE", "GAT", "GCN"],
-    "Preset": ["pygcn", "paper", "gat"],
+    "Preset": ["pygcn", "Welling", "2018"],
     "Activation": ["tanh", "none"],
     "Learn from": ["features alone", "graph alone"],
     "Normalisation": ["row", "none"],
@@ -73,7 +94,7 @@ def make(tab, what, *arguments):
 
     def offered(locator):
         page.wait_for_timeout(150)
-        page.locator("[data-test-script-state=notRunning]:has([data-testid=stSidebar] [role=combobox])").wait_for()
+        page.locator("[data-test-script-state=notRunning]:has([role=combobox])").wait_for()
         return locator.count() and locator.first.is_enabled()
 
     def press(name):
@@ -81,9 +102,13 @@ def make(tab, what, *arguments):
             with suppress(Error):  # a run that ends just now takes its Pause button away
                 tab.button(name).dispatch_event("click", timeout=5000)
 
-    if what in ("choose", "type", "switch") and not offered(page.get_by_role("combobox", name="Preset")):
-        page.get_by_text("More", exact=True).click()
-        page.get_by_role("combobox", name="Preset").wait_for()
+    if what in ("choose", "type", "switch"):
+        if not offered(page.get_by_role("combobox", name="Graph")):
+            return  # a lesson has no sidebar
+        for section, inside in (("More", "Weight decay"), ("Rarely needed", "Early stopping")):
+            if not offered(box := page.locator(f'input[aria-label="{inside}"]')):
+                page.get_by_text(section, exact=True).click()
+                box.wait_for()
     if what in ("choose", "switch") and not offered(
         page.get_by_test_id("stSidebar").get_by_text(arguments[0], exact=True)
     ):
