@@ -123,7 +123,10 @@ def bound(
 
 
 def choice(widget: Callable[..., Any], label: str, name: str, default: Any, **options: Any) -> Any:
-    """A page's own control. It keeps its value across pages, while that value is still on offer."""
+    """A page's own control. It keeps its value across pages, while that value is still on offer.
+
+    With `drawn=False` it still has its value, and its place in the address.
+    """
     visitor, in_link = current(), link.control(name)
     choices = visitor.choices
     if in_link and in_link in visitor.asked:
@@ -136,7 +139,8 @@ def choice(widget: Callable[..., Any], label: str, name: str, default: Any, **op
         value = min(value, options["max_value"])
     if in_link and value != default:
         visitor.linked[in_link] = link.choice_text(value)
-    bound(widget, label, name, value, partial(choices.__setitem__, name), **options)
+    if options.pop("drawn", True):
+        bound(widget, label, name, value, partial(choices.__setitem__, name), **options)
     return value
 
 

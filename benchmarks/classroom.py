@@ -58,7 +58,7 @@ async def _attend(server: Server, alone: gcn.Run, everyone: asyncio.Barrier, rec
             await asyncio.sleep(rng.uniform(0.5, 2))
             await student.type("Node id", node, expect=f"<b>{node}</b>")
             trace = alone.trace(node)
-            verdict = f"{alone.graph.class_names[trace.prediction]} {trace.probabilities.max():.0%}"
+            verdict = f"{alone.graph.class_names[trace.prediction]}, {trace.probabilities.max():.0%}"
             same &= verdict in student.text
         record.errors += student.errors + [f"Seed {seed} differs from the same run made alone."] * (not same)
         record.responses += student.responses[1:]  # the first is the arrival

@@ -9,6 +9,11 @@ from PIL import Image
 
 from benchmarks.driver import ROOT, Tab, browser, serving
 
+HOLD = """time => document.querySelector(".gcn-waves").getAnimations({subtree: true}).forEach(animation => {
+    animation.pause()
+    animation.currentTime = Math.min(time, animation.effect.getComputedTiming().endTime - 1)
+})"""
+
 
 def main() -> None:
     frames: list[Image.Image] = []
@@ -16,7 +21,7 @@ def main() -> None:
 
     def capture(milliseconds: int) -> None:
         picture = Image.open(io.BytesIO(tab.page.screenshot())).convert("RGB")
-        frames.append(picture.resize((1024, 576), Image.Resampling.LANCZOS))
+        frames.append(picture.resize((1024, 576), Image.Resampling.LANCZOS).quantize(64, Image.Quantize.FASTOCTREE))
         durations.append(milliseconds)
 
     with browser() as chromium, serving() as server:
@@ -29,15 +34,23 @@ def main() -> None:
         tab.press("Train")
         tab.page.mouse.move(900, 20)
         while not tab.button("Train more").is_visible():
-            time.sleep(0.35)
+            time.sleep(0.45)
             capture(130)
         tab.wait_for_maps(200)
         tab.settle()
         capture(1500)
-        tab.point_at(*(place := tab.place_on_map(2)))
-        capture(1200)
-        tab.click_at(*place)
+        tab.page.goto(f"{server.url}inspect?graph=computing&epoch=200&node=Ethernet")
         tab.chart("step").wait_for()
+        tab.page.wait_for_timeout(3000)
+        tab.settle()
+        capture(1500)
+        tab.use_tool("neighbourhood", "Play the messages again")
+        tab.page.mouse.move(900, 20)
+        for milliseconds in range(100, 2600, 130):  # held at each moment, since a screenshot takes longer than a frame
+            tab.page.evaluate(HOLD, milliseconds)
+            capture(130)
+        tab.press("Why this class")
+        tab.chart("why-0").wait_for()
         tab.page.mouse.move(900, 20)
         tab.settle()
         capture(3500)

@@ -124,11 +124,13 @@ def _traces(graph: Graph, panel: Panel, colouring: str, values: np.ndarray | Non
     size, trains = float(np.clip(200 / np.sqrt(len(rows)), 2, 15 if len(rows) > 20 else 20)), graph.set_of[rows] == 0
     spreading = found if panel.method == GRAPH else None
 
+    percents = np.round(100 * np.nan_to_num(found.confidence[rows])).astype(int) if found else rows
+
     def points(at: np.ndarray, marker: Figure, name: str = "", group: int | None = None) -> Figure:
         meta: dict[str, Any] = {} if group is None else {"group": group}
         if found:
             meta["predictions"] = found.predictions[rows[at]]
-            meta["confidence"] = np.round(100 * np.nan_to_num(found.confidence[rows[at]])).astype(int)
+            meta["confidence"] = percents[at]
         trace: Figure = {"type": "scatter", "mode": "markers", "x": xy[at, 0], "y": xy[at, 1], "customdata": rows[at]}
         trace |= {"name": label(name), "legendrank": 1000 if group in (None, -1) else group, "meta": meta}
         return trace | {"marker": {"size": size, "opacity": 0.9, "line": {"width": 0}} | marker}

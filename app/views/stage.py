@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import streamlit as st
@@ -18,12 +19,15 @@ from ..figures.maps import FEW, Panel, cast, maps_figure
 from ..figures.style import Figure
 from ..state.visitor import Highlight, Visitor
 from ..widgets import bound, choice, inspect_node, segments, wait_briefly
+from ..work.experiment import Experiment
 from ..work.layout import lines_among
 from ..work.mapping import LAYERS, Picture
 from .panels import graph_panel, layout_job, panel
 
 SMALL = 5000  # nodes
 MAX_HOPS = 20
+
+_casts: WeakKeyDictionary[Experiment, tuple[object, Figure]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -58,14 +62,20 @@ def controls(visitor: Visitor) -> Options:
             with st.container(key="hops", width=200):
                 hops = choice(st.slider, "Hops", "hops", 0, min_value=0, max_value=MAX_HOPS, format="%d hops", **quiet)
         _search(visitor)
-        with st.popover("Options", help="Edges, training nodes, the method and the perplexity."):
-            edges = choice(st.toggle, "Edges on the maps", "edges", graph.num_nodes <= FEW, help="Join linked nodes.")
+        help = "Edges, training nodes, the method and the perplexity."
+        with (more := st.popover("Options", help=help, key="options", on_change="rerun")):
+            shown = {"drawn": bool(more.open)}  # each control costs a class of thirty some time on every click
+            edges = choice(
+                st.toggle, "Edges on the maps", "edges", graph.num_nodes <= FEW, help="Join linked nodes.", **shown
+            )
             help = "Ring the nodes whose labels are used, on the maps too."
-            mark = choice(st.toggle, "Mark the training nodes", "mark", False, help=help)
+            mark = choice(st.toggle, "Mark the training nodes", "mark", False, help=help, **shown)
             help = "t-SNE keeps neighbours together. PCA is instant, and keeps the largest directions."
-            method = segments("Method", "method", ("t-SNE", "PCA"), help=help)
+            method = segments("Method", "method", ("t-SNE", "PCA"), help=help, **shown)
             help = "About how many neighbours t-SNE tries to keep beside each node."
-            perplexity = choice(st.slider, "Perplexity", "perplexity", 30, min_value=2, max_value=100, help=help)
+            perplexity = choice(
+                st.slider, "Perplexity", "perplexity", 30, min_value=2, max_value=100, help=help, **shown
+            )
         if visitor.highlight:
             label, help = f"Clear {len(visitor.highlight.rows):,} highlighted", "They are listed below the curves."
             st.button(label, on_click=setattr, args=(visitor, "highlight", None), help=help)
@@ -119,8 +129,14 @@ class Stage:
     def show(self, updated: bool) -> None:
         panels, middle = self._panels(), self._experiment.layers()[self._options.middle]
         description = f"The graph, and two maps: {middle}, and the output layer"
-        described = cast(self._experiment.graph, panels, self._options.colouring)
-        chart("maps", self._figure(panels), description, self._react, updated=updated, cast=described)
+        chart("maps", self._figure(panels), description, self._react, updated=updated, cast=self._cast(panels))
+
+    def _cast(self, panels: list[Panel]) -> Figure:
+        """Most pages have that of the page before."""
+        question = self._layout, self._options.colouring, [panel.edges is None for panel in panels]
+        if (kept := _casts.get(self._experiment)) is None or kept[0] != question:
+            kept = _casts[self._experiment] = question, cast(self._experiment.graph, panels, self._options.colouring)
+        return kept[1]
 
     def refresh(self) -> None:
         if (pictures := [job.picture for job in self.jobs.values()]) != self._sent:

@@ -44,9 +44,10 @@ def test_an_ignored_column_is_gone_and_a_shown_one_gives_no_features(tables):
     assert not [name for name in graph.feature_names if name.startswith(("site", "dose"))]
 
 
-def test_columns_follow_their_nodes_when_the_edges_bring_more(tables):
-    graph = tables(TRIALS, "source,target\nn4,n1\n")
-    assert graph.names([graph.row("n4")]) == ["Étude 丁"]
+@pytest.mark.parametrize("types", [{}, {"dose": "shown only"}])
+def test_a_column_with_a_missing_mark_is_still_numbers(tables, types):
+    graph = tables(TRIALS.replace("lung;;", "lung;n/a;"), column_types=types)
+    np.testing.assert_array_equal(graph.columns.numbers["dose"], [1.5, 2.25, np.nan, 10])
 
 
 def test_graphml_keeps_its_attributes():

@@ -44,9 +44,9 @@ def kept_columns(table: Table, columns: Iterable[str], account: Survey, notes: l
     captions += [name for name in worded if uses[name] == f"left out: {ID_LIKE}" and not names.sounds_like_id(name)]
     texts = [name for name in cells if types.get(name) == "text" or uses[name] == f"left out: {LONE_WORDS}"]
     texts += [name for name in worded if uses[name] == f"left out: {SHOWN}" and name not in captions]
-    numbers = {}
-    for name in (name for name in cells if types.get(name) in ("number", "word count") or uses[name].endswith(SHOWN)):
+    numbers = {name: read_numbers(table, name) for name in cells if types.get(name) in ("number", "word count")}
+    for name in (name for name in cells if uses[name] == f"left out: {SHOWN}"):
         with suppress(InputError):  # it could be read in two ways
-            if np.isfinite(values := read_numbers(table, name)).sum() > 0.9 * matches(cells[name], r".+").sum():
+            if np.isfinite(values := read_numbers(table, name)).sum() > matches(cells[name], r".+").sum() / 2:
                 numbers[name] = values
     return NodeColumns(cells, next(iter(captions), ""), tuple(texts), numbers)
