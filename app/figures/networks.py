@@ -39,7 +39,7 @@ class Web:
 
     def entries(self, matrix: sp.csr_matrix) -> np.ndarray:
         """What each edge's inner end takes from its outer end."""
-        return matrix[self.nodes][:, self.nodes].toarray()[*self.pairs.T]
+        return np.ravel(matrix[*self.nodes[self.pairs].T]) if len(self.pairs) else np.zeros(0)
 
 
 def web_of(around: Neighbourhood, original: Graph, edited: Graph, places: np.ndarray | None = None) -> Web:
@@ -50,7 +50,8 @@ def web_of(around: Neighbourhood, original: Graph, edited: Graph, places: np.nda
         added = (edited.adjacency[nodes].sign() > original.adjacency[nodes].sign()).tocsr()
         beyond = np.setdiff1d(added.indices, nodes)[: len(CORNERS)]
     nodes, hops = np.append(nodes, beyond), np.append(around.hops, np.full(len(beyond), 2))
-    before, after = (graph.adjacency[nodes][:, nodes].toarray() != 0 for graph in (original, edited))
+    among = {graph: graph.adjacency[nodes][:, nodes].toarray() != 0 for graph in {original, edited}}
+    before, after = among[original], among[edited]
     pairs = np.argwhere(np.triu(before | after))
     parents = np.append(around.parents, np.full(len(beyond), -1))
     was, is_now = before[*pairs.T], after[*pairs.T]

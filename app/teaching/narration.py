@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -141,9 +142,9 @@ class Narrator:
             )
             if self._shares_its_line(step):
                 code += f"  # {step.function if step.kind in (Kind.ELEMENTWISE, Kind.OTHER) else step.kind}"
-            shown = printed(f"{name}[{self.trace.node}]", step.value)
+            shown = partial(printed, f"{name}[{self.trace.node}]", step.value)
             if step.on_edges:
-                shown = printed(f"{name}[ends(adj)[0] == {self.trace.node}]", step.rows[self._in_edge_order()])
+                shown = partial(printed, f"{name}[ends(adj)[0] == {self.trace.node}]", step.rows[self._in_edge_order()])
             lines.append(
                 Line(
                     f"{key} {repeats}",

@@ -28,5 +28,5 @@ class Line:
     module: str
     code: str
     shape: str
-    printed: str  # the node's row, as Python would show it
+    printed: Callable[[], str]  # the node's row, as Python would show it
     telling: Telling

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from functools import partial
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def _loss(run: Run, trace: Trace, loss: float, backward: Backward | None) -> Lin
         0,
         lambda row, column: [f"−ln({number(chance)}) = {number(loss)}"],
     )
-    shown = printed(f"-output[{trace.node}, {trace.label}]", loss)
+    shown = partial(printed, f"-output[{trace.node}, {trace.label}]", loss)
     return Line("loss", "loss", "train_step", _source("nll_loss"), "a number", shown, telling)
 
 
@@ -69,7 +70,7 @@ def _backward(run: Run, trace: Trace, backward: Backward) -> Line:
     formula = r"\partial L / \partial z_{ic} = (p_{ic} - y_{ic}) / n"
     values = np.array([trace.probabilities, truth, gradient])
     telling = Telling(sentence, formula, ("p", "truth", "gradient"), graph.class_names, values, 2, working)
-    shape, shown = f"{graph.num_nodes} × {graph.num_classes}", printed(f"logits.grad[{trace.node}]", gradient)
+    shape, shown = f"{graph.num_nodes} × {graph.num_classes}", partial(printed, f"logits.grad[{trace.node}]", gradient)
     return Line("backward", "backward", "train_step", _source(".backward("), shape, shown, telling)
 
 
@@ -99,6 +100,6 @@ def _update(run: Run, trace: Trace, backward: Backward) -> Line:
     telling = Telling(sentence, formula, ("before", "gradient", "update", "after"), columns, values, 2, working)
     shape, shown = (
         "{} × {}".format(*weight.before.shape),
-        printed(f'model.state_dict()["{name}"][{at}]', weight.after[at]),
+        partial(printed, f'model.state_dict()["{name}"][{at}]', weight.after[at]),
     )
     return Line("update", "update", "train_step", _source(".step("), shape, shown, telling)

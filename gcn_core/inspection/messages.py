@@ -11,6 +11,7 @@ from ..convs.edges import head_of_unit
 from ..runs.recorder import Call, Kind, Recorder
 from ..runs.replay import Replay
 from .steps import as_matrix
+from .trace import Trace
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +40,13 @@ class Messages:
             by_head = attention.output.numpy()
             head = int(head_of_unit(sent.shape[1], by_head.shape[1])[column])
             weights = np.ravel(attention.edges.filled(by_head[:, head])[places[receivers], places[senders]])
-        values[known] = weights * sp.csr_matrix(sent[places[senders]])[:, column].toarray()[:, 0]
+        rows = sent[places[senders]]
+        values[known] = weights * (rows[:, column] if isinstance(rows, np.ndarray) else rows[:, column].toarray()[:, 0])
         return values
 
 
-def messages(run: Replay, node_id: str, epoch: int | None = None, *, training: bool = False) -> list[Messages]:
-    """In the pass that `trace` gives for the same arguments."""
-    recorder = run.recording(run.task.field(np.array([run.graph.row(node_id)])), epoch, training)
+def messages(run: Replay, trace: Trace) -> list[Messages]:
+    """In that trace's pass."""
+    recorder = trace.recorder
     gathering = [(at, call) for at, call in enumerate(recorder.calls[1:]) if call.kind in (Kind.NEIGHBOURS, Kind.MAX)]
     return [Messages(at, call, recorder, run.task.adjacency) for at, call in gathering]

@@ -13,7 +13,7 @@ from ..data.display import html_table
 from ..data.graph import UNLABELLED
 from ..fast.cached import cached_property
 from ..fast.threads import repeatable
-from ..runs.recorder import Kind
+from ..runs.recorder import Kind, Recorder
 from ..runs.replay import Replay
 from .steps import Step, as_matrix, steps_of
 
@@ -53,6 +53,7 @@ class Trace:
     input: Step
     steps: list[Step]
     label: int
+    recorder: Recorder  # of the whole receptive field
 
     @property
     def logits(self) -> np.ndarray:
@@ -128,8 +129,8 @@ def trace(run: Replay, node_id: str | None, epoch: int | None = None, *, trainin
         node = run.graph.row(node_id)
         others = np.setdiff1d(task.adjacency[node].indices, node)
         sources, field = np.append(node, others), task.field(np.array([node]))
-    first, *steps = steps_of(run.recording(field, epoch, training), sources, task)
-    return Trace(int(sources[0]), epoch, training, sources, first, steps, int(run.graph.labels[sources[0]]))
+    first, *steps = steps_of(recorder := run.recording(field, epoch, training), sources, task)
+    return Trace(int(sources[0]), epoch, training, sources, first, steps, int(run.graph.labels[sources[0]]), recorder)
 
 
 def step_values(run: Replay, index: int, epoch: int | None = None) -> np.ndarray | sp.csr_matrix:

@@ -21,7 +21,7 @@ def elu(z, alpha=1):
 
 
 def evaluate(text):
-    text = re.sub(r" from [\d,]+ more terms", "", text.replace("√", "sqrt")).translate(str.maketrans("−×÷", "-*/"))
+    text = re.sub(r" from [\d,]+ more terms?", "", text.replace("√", "sqrt")).translate(str.maketrans("−×÷", "-*/"))
     return eval(
         text,
         {"exp": np.exp, "ln": np.log, "tanh": np.tanh, "asinh": np.arcsinh, "elu": elu, "sqrt": np.sqrt, "nothing": 0},
@@ -70,7 +70,7 @@ def test_a_hubs_sum_has_a_remainder_and_shows_where_its_coefficients_come_from(c
 def test_a_printed_row_is_what_python_prints_for_the_models_own_output(cora_run):
     x, adj = (torch.tensor(matrix.toarray()) for matrix in (cora_run.task.features, cora_run.task.adjacency))
     line = next(line for line in lines_of(cora_run, "31336") if line.kind == "log-softmax")
-    assert line.printed == f">>> output[0]\n{cora_run.model()(x, adj).detach()[0]!r}"
+    assert line.printed() == f">>> output[0]\n{cora_run.model()(x, adj).detach()[0]!r}"
 
 
 @pytest.mark.parametrize("preset", ["tutorial", "paper"])

@@ -18,7 +18,7 @@ A_HAT = dense_adjacency(GRAPH.adjacency.toarray(), gcn.Config())
 )
 def test_the_messages_into_a_node_make_its_step(settings, training):
     run, node = gcn.train(GRAPH, gcn.Config(epochs=5, **settings)), GRAPH.node_ids[int(GRAPH.degrees.argmax())]
-    trace, gathered = run.trace(node, training=training), messages(run, node, training=training)
+    gathered = messages(run, trace := run.trace(node, training=training))
     assert len(gathered) == run.config.layers
     for each in gathered:
         step = trace.steps[each.step]

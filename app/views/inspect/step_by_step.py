@@ -81,7 +81,7 @@ def show(visitor: Visitor, cell: Cell) -> None:
         st.html(f'<p class="gcn-sum"><b>{name}:</b> {html.escape(first)}</p>{notes}')
     with st.container():
         if printing:
-            st.code(line.printed, "pycon", wrap_lines=True)
+            st.code(line.printed(), "pycon", wrap_lines=True)
 
     def clicked(event: dict[str, Any]) -> None:
         visitor.choices["cell"] = line.key, *event["cell"]

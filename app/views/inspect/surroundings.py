@@ -118,7 +118,7 @@ def _waves(shown: Pass, web: Web) -> list[Figure]:
     cell, trace, run = shown.cell, shown.trace, shown.moment.run
     if cell is None or cell.line.kind in ("edges", Kind.ATTENTION, "backward", "update"):
         return []
-    gathered = messages(run, run.graph.node_ids[trace.node], trace.epoch, training=shown.training)
+    gathered = messages(run, trace)
     lines = shown.lines[1:]  # after the input's, there is one for each step
     chosen, (inner, outer) = shown.lines.index(cell.line) - 1, web.pairs.T
     waves = []
