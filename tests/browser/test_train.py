@@ -22,10 +22,12 @@ def test_change_the_settings_train_watch_click_a_point_and_read_its_activations(
     tab = visit()
     tab.wait_for_maps(0)
     tab.type("Hidden size", 24)
-    for label in ("Dropout", "Learning rate"):
+    tab.page.wait_for_url(re.compile("hidden=24"))
+    for label, changed in (("Dropout", "dropout=0.55"), ("Learning rate", "lr=0.02")):
+        tab.wait_for_maps(0)
         tab.settle()
         tab.page.get_by_role("slider", name=label).press("ArrowRight")
-    tab.page.wait_for_url(re.compile("lr=0.02"))
+        tab.page.wait_for_url(re.compile(changed))
     tab.type("Epochs", 150)
     tab.page.wait_for_url(re.compile("epochs=150"))
     tab.chart("maps").evaluate("plot => { window.mounted = plot }")
