@@ -13,7 +13,7 @@ import numpy as np
 
 from gcn_core import Graph, Run
 from gcn_core.data import fingerprint
-from gcn_core.experiments import SETTINGS, Setup, Sweep, Trial
+from gcn_core.experiments import NETWORKS, SETTINGS, Setup, Sweep, Trial
 from gcn_core.inspection import Kind
 from gcn_core.runs import Scores
 
@@ -72,9 +72,13 @@ class Lesson:
     measures: tuple[str, ...]  # plotted, and among them all that are quoted
     node: str  # whose arithmetic a "convolution" figure shows
 
+    @property
+    def points(self) -> list[dict[str, Any]]:
+        """Each value of [vary] as a change of settings, or one that changes nothing."""
+        return [{name: value} for name, values in self.vary.items() for value in values] or [{}]
+
     def experiment(self, *own: Graph) -> Sweep:
         """`own` are the visitor's graphs, for any arm that asks for one."""
-        points = [{name: value} for name, values in self.vary.items() for value in values] or [{}]
         extras = (*self.measures, "history") if self.figure == "curves" else self.measures
         bases = {
             arm.name: [Setup(graph, self.setup.config) for graph in own if arm.fits(graph)][-1:]
@@ -83,7 +87,7 @@ class Lesson:
         }
         trials = []
         for repeat, arm in product(range(self.repeats), self.arms):
-            for base, point in product(bases.get(arm.name, [self.setup]), points):
+            for base, point in product(bases.get(arm.name, [self.setup]), self.points):
                 setup = base.changed(arm.changes | point)
                 seeds = setup.config.values() | setup.rule.values() | setup.synthetic.values()
                 setup = setup.changed({name: (seeds[name] + repeat) % 2**32 for name in arm.reseed})
@@ -93,7 +97,7 @@ class Lesson:
     def examples(self, experiment: Sweep) -> Iterator[tuple[str, Run]]:
         """The first run of each arm, for the figures that show runs and not averages."""
         for labels, trial in experiment.first_seed if self.figure in ("maps", "convolution") else ():
-            if trial.method in ("trained", "untrained"):
+            if trial.method in NETWORKS:
                 yield labels["arm"], trial.run()
 
     def curves(self, experiment: Sweep) -> dict[str, Scores]:
@@ -133,7 +137,7 @@ class Lesson:
     @property
     def pictured(self) -> Setup:
         """Whose graph a picture shows: a convolution's first network's, and otherwise that of [setup]."""
-        networks = (arm for arm in self.arms if arm.method in ("trained", "untrained") and self.figure == "convolution")
+        networks = (arm for arm in self.arms if arm.method in NETWORKS and self.figure == "convolution")
         return self.setup.changed(next((arm.changes for arm in networks), {}))
 
     @property

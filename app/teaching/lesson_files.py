@@ -19,7 +19,7 @@ from typing import Any
 
 from gcn_core import InputError
 from gcn_core.data import ASSETS, quoted, reading
-from gcn_core.experiments import MAX_TRIALS, METHODS, SETTINGS, Setup
+from gcn_core.experiments import MAX_TRIALS, METHODS, NETWORKS, SETTINGS, Setup
 
 from . import blackboard
 from .lesson import FIGURES, PLACEHOLDER, WORKED, Arm, Lesson, Quote
@@ -276,7 +276,7 @@ def _check_figure(lesson: Lesson) -> None:
     for arm in lesson.arms:
         with _within(f"[arms.{arm.name}]"):
             _check_effect(lesson, arm)
-    networks = [trial.setup for trial in trials if trial.method in ("trained", "untrained")]
+    networks = [trial.setup for trial in trials if trial.method in NETWORKS]
     if figure in ("curves", "maps", "convolution") and not networks:
         raise InputError(f'figure = "{figure}" needs an arm that is a network.')
     if figure == "maps":
@@ -290,8 +290,7 @@ def _check_figure(lesson: Lesson) -> None:
 
 def _check_effect(lesson: Lesson, arm: Arm) -> None:
     """Arms that seemed to differ and did not would teach that the setting does not matter."""
-    points = [{name: value} for name, values in lesson.vary.items() for value in values] or [{}]
-    used = {name for point in points for name in lesson.setup.changed(arm.changes | point).values()}
+    used = {name for point in lesson.points for name in lesson.setup.changed(arm.changes | point).values()}
     for name in arm.changes:
         if name in lesson.vary:
             raise InputError(f"{name} is under [vary], so an arm cannot set it.")

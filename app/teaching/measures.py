@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from gcn_core.experiments import FILTERS, METHODS
+from gcn_core.experiments import FILTERS, METHODS, NETWORKS
 
 
 class Measure(NamedTuple):
     label: str
     format: str
-    methods: tuple[str, ...] = ("trained", "untrained")  # those that give it
+    methods: tuple[str, ...] = NETWORKS  # those that give it
     logarithmic: bool = False
 
 

@@ -2,14 +2,15 @@
 
 from . import processes
 from .setup import DRAWN, SETTINGS, SYNTHETIC, Setup, parse_values
-from .sweep import MAX_TRIALS, Sweep
-from .trial import FILTERS, METHODS, SLICE_SECONDS, Trial, epoch_cost
+from .sweep import MAX_TRIALS, Sweep, trial_memory
+from .trial import FILTERS, METHODS, NETWORKS, SLICE_SECONDS, Trial, epoch_cost
 
 __all__ = [
     "DRAWN",
     "FILTERS",
     "MAX_TRIALS",
     "METHODS",
+    "NETWORKS",
     "SETTINGS",
     "SLICE_SECONDS",
     "SYNTHETIC",
@@ -19,4 +20,5 @@ __all__ = [
     "epoch_cost",
     "parse_values",
     "processes",
+    "trial_memory",
 ]

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 Measures = dict[str, Any]  # numbers, and a few arrays
 FILTERS = ("low_pass", "high_pass", "unfiltered")  # a linear classifier, on features that are filtered once a layer
-METHODS = ("trained", "untrained", "label_propagation", *FILTERS)
+NETWORKS = ("trained", "untrained")
+METHODS = (*NETWORKS, "label_propagation", *FILTERS)
 SLICE_SECONDS = 0.1
 LAYER_OVERHEAD = 10**6  # the multiplications that fit in the time Python spends on a layer
 

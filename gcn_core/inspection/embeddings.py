@@ -33,7 +33,9 @@ def dense_features(task: Task) -> np.ndarray:
 @repeatable()
 def smoothed(task: Task, hops: int) -> np.ndarray | sp.csr_matrix:
     """ÂᵏX, with the textbook's Â."""
-    values, adjacency = dense_features(task) if hops else task.features, normalise(task.edges)
+    if not hops:
+        return task.features
+    values, adjacency = dense_features(task), normalise(task.edges)
     for _ in range(hops):
         values = adjacency @ values
     return values

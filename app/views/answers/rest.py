@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import streamlit as st
 
 from gcn_core import Config, Graph, Trainer
 from gcn_core.answers import Refit, refit_setup
 from gcn_core.data import counted
-from gcn_core.experiments import Setup
-from gcn_core.runs import memory_needed
+from gcn_core.experiments import Setup, trial_memory
 
 from ...exports import to_csv
 from ...scripts import graph_expression
@@ -50,7 +48,7 @@ def show(visitor: Visitor) -> None:
         ask = {"on_click": visitor.choices.__setitem__, "args": ("refit", question), "help": "Train on every label."}
         st.button(f"Predict {counted(unlabelled, 'node')}", type="primary", **ask)  # type: ignore[arg-type]
         return
-    memory = memory_needed(graph, replace(config, epochs=1))
+    memory = trial_memory(graph, config)
     job = visitor.ask("refit", question, lambda: _refitting(graph, config), is_large(graph, config), memory)
     wait_briefly(lambda: not job.busy, 0.5)
     if not isinstance(refit := job.latest, Refit):
