@@ -47,7 +47,8 @@ def standalone(run: gcn.Run, epoch: int) -> bytes:
         "self_loops": config.neighbour_rule[1] or no_graph,
     }
     makers = layer_makers(config)
-    sources = [inspect.getsource(part) for part in (gcn.adjacency, gcn.layers, *_modules_of(makers), gcn.model)]
+    modules = gcn.errors, gcn.adjacency, gcn.layers, *_modules_of(makers), gcn.model
+    sources = [inspect.getsource(module) for module in modules]
     arguments = [f"{name!r}: {getattr(config, name)!r}" for name in MODEL_SETTINGS]
     for name, maker in makers.items():
         options = "".join(f", {key}={value!r}" for key, value in maker.keywords.items())

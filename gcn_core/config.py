@@ -7,7 +7,7 @@ from typing import Any
 
 from .data.graph import Graph
 from .data.settings import AUTO, Settings, setting
-from .errors import InputError
+from .errors import InputError, require_one_of
 from .own import OwnModel
 
 TEXTBOOK_DECAY = 5e-4
@@ -165,8 +165,7 @@ class Config(Settings):
     @classmethod
     def preset(cls, name: str, **changes: Any) -> Config:
         """`tutorial` (the defaults), `pygcn`, `paper` (Kipf & Welling 2017) or `gat`, with any changes."""
-        if name not in PRESETS:
-            raise InputError(f"preset must be one of {', '.join(PRESETS)}, not {name!r:.40}.")
+        require_one_of("preset", name, PRESETS)
         if unknown := sorted(changes.keys() - cls.declared()):
             raise InputError(f"There is no setting called {unknown[0]!r}. They are {', '.join(cls.declared())}.")
         return cls(**PRESETS[name] | changes)

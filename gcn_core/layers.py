@@ -19,8 +19,10 @@ class GraphConvolution(nn.Module):
     def reset_parameters(self) -> None:
         if self.init == "glorot":
             weight_bound, bias_bound = (6 / (self.in_features + self.out_features)) ** 0.5, 0.0
-        else:
+        elif self.init == "uniform":
             weight_bound = bias_bound = self.out_features**-0.5
+        else:
+            raise ValueError(f"init must be uniform or glorot, not {self.init!r}.")
         nn.init.uniform_(self.weight, -weight_bound, weight_bound)
         if self.bias is not None:
             nn.init.uniform_(self.bias, -bias_bound, bias_bound)

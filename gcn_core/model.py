@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from .errors import require_one_of
 from .layers import GraphConvolution
 
 
@@ -30,6 +31,7 @@ class GCN(nn.Module):
         last_conv: Callable[..., nn.Module] | None = None,
     ) -> None:
         super().__init__()
+        require_one_of("activation", activation, ("relu", "tanh", "elu", "none"))
         widths = [nfeat, *[nhid] * (layers - 1)]
         self.layers = nn.ModuleList(conv(a, b, bias, init) for a, b in pairwise(widths))
         self.layers.append((last_conv or conv)(widths[-1], nclass, bias, init))

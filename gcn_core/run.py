@@ -11,6 +11,7 @@ import numpy as np
 
 from .data import File
 from .data.display import html_table
+from .errors import require_one_of
 from .fast.cached import cached_property
 from .inspection import Explanation, Trace, explain, trace
 from .model import GCN
@@ -72,6 +73,7 @@ class Run(Replay):
 
     def summary(self, part: str = "test") -> Summary:
         """The scores of the "train", "val" or "test" nodes at the last epoch."""
+        require_one_of("part", part, ("train", "val", "test"))
         return summarise(self.graph, self._predictions, getattr(self.graph.split, part))
 
     @property

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from ..errors import require_one_of
 from .edges import neighbour_max, receivers
 from .first_weights import new_bias, new_weight
 
@@ -17,6 +18,7 @@ class GraphSAGE(nn.Module):
         self, in_features: int, out_features: int, bias: bool = True, init: str = "uniform", aggregate: str = "mean"
     ) -> None:
         super().__init__()
+        require_one_of("aggregate", aggregate, ("mean", "sum", "max"))
         self.aggregate = aggregate
         self.weight = new_weight(in_features, out_features, init)
         self.own_weight = new_weight(in_features, out_features, init)

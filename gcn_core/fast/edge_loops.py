@@ -136,24 +136,31 @@ def largest_back(winners: Array, slope: Array, nodes: int) -> Array:
 @compiled
 def sparse_largest(
     starts: Array, columns: Array, x_starts: Array, x_columns: Array, x_values: Array, width: int
-) -> tuple[Array, Array, Array]:
-    """The same of a CSR matrix, as the data, indices and indptr of another. A value that is not stored is 0."""
-    room = (x_starts[columns + 1] - x_starts[columns]).sum()
+) -> tuple[Array, Array, Array, Array]:
+    """The same of a CSR matrix, as the data, indices and indptr of another, and the row that each value came from.
+
+    A value that is not stored is 0.
+    """
+    room = min((x_starts[columns + 1] - x_starts[columns]).sum(), (len(starts) - 1) * width)
     data, indices, indptr = np.empty(room, np.float32), np.empty(room, np.int32), np.zeros(len(starts), np.int64)
-    top, holders = np.empty(width, np.float32), np.zeros(width, np.int32)
+    winners = np.empty(room, np.int32)
+    top, leader, holders = np.empty(width, np.float32), np.empty(width, np.int32), np.zeros(width, np.int32)
     for row in range(len(starts) - 1):
         end = indptr[row]
         for source in columns[starts[row] : starts[row + 1]]:
             for entry in range(x_starts[source], x_starts[source + 1]):
                 column = x_columns[entry]
                 if not holders[column]:
-                    indices[end], top[column] = column, x_values[entry]
+                    indices[end] = column
                     end += 1
-                top[column] = max(top[column], x_values[entry])
+                if not holders[column] or x_values[entry] > top[column]:
+                    top[column], leader[column] = x_values[entry], source
                 holders[column] += 1
         for place in range(indptr[row], end):
             column = indices[place]
             data[place] = top[column] if holders[column] == starts[row + 1] - starts[row] else max(top[column], 0)
+            winners[place] = leader[column]
             holders[column] = 0
         indptr[row + 1] = end
-    return data[: indptr[-1]].copy(), indices[: indptr[-1]].copy(), indptr
+    stored = indptr[-1]
+    return data[:stored].copy(), indices[:stored].copy(), indptr, winners[:stored].copy()

@@ -83,6 +83,13 @@ def _weighted_sum(adj: Constant, support: Tensor, attention: Tensor) -> Tensor:
     return _apply(work, support, attention)
 
 
+def largest_among_neighbours(pattern: Pattern, x: Sparse) -> tuple[sp.csr_matrix, np.ndarray]:
+    """Each column's largest value among each node's neighbours, and for each stored value, the row that it is from."""
+    width = x.pattern.shape[1]
+    data, indices, indptr, winners = loops.sparse_largest(*pattern.parts, *x.pattern.parts, x.values, width)
+    return sp.csr_matrix((data, indices, indptr), (pattern.shape[0], width)), winners
+
+
 def _neighbour_max(adj: Constant, h: Constant | Tensor) -> Constant | Tensor:
     pattern = adj.block(last_use=True).pattern
 
@@ -94,8 +101,8 @@ def _neighbour_max(adj: Constant, h: Constant | Tensor) -> Constant | Tensor:
         if isinstance(h, Dense):
             return Dense(work(h.values)[0])
         assert isinstance(h, Sparse)
-        parts = loops.sparse_largest(*pattern.parts, *h.pattern.parts, h.values, h.pattern.shape[1])
-        return Sparse.of(sp.csr_matrix(parts, (pattern.shape[0], h.pattern.shape[1])))
+        largest, _ = largest_among_neighbours(pattern, h)
+        return Sparse.of(largest)
 
     if not isinstance(h, Constant):
         return _apply(work, h)

@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
@@ -16,7 +16,9 @@ from threadpoolctl import OpenBLASController, ThreadpoolController
 
 CORES = min(loky.cpu_count(), 8)
 
-_helpers = ThreadPoolExecutor(max(CORES - 1, 1), "helper")
+_HELPERS = max(CORES - 1, 1)
+_helpers = ThreadPoolExecutor(_HELPERS, "helper")
+_free_helpers = threading.Semaphore(_HELPERS)
 _lock = threading.Lock()
 _users = 0
 _usual: dict[Any, int] = {}  # each library's threads, from before the first user came
@@ -27,19 +29,42 @@ def side_by_side(tasks: Sequence[Callable[[], object]]) -> None:
     """The caller does the first task, and then any that no helper has been free to take."""
     pause = getattr(_this_thread, "pause", None)
     with_helpers = pause is None or pause()
-    offers: list[Future[object]] = []
-    with suppress(RuntimeError):  # once the main script has ended, there are no helpers
-        for task in tasks[1:] if with_helpers else ():
-            offers.append(_helpers.submit(task))
+    first, *others = tasks
+    offers = [_offer(task) if with_helpers else None for task in others]
     try:
-        tasks[0]()
+        first()
     finally:
-        taken = [not offer.cancel() for offer in offers]
-    for index, task in enumerate(tasks[1:]):
-        if index < len(taken) and taken[index]:
-            offers[index].result()
+        taken = [_unless_withdrawn(offer) for offer in offers]
+    for task, offer in zip(others, taken, strict=True):
+        if offer:
+            offer.result()
         else:
             task()
+
+
+def _offer(task: Callable[[], object]) -> Future[None] | None:
+    """Only to a helper that is free. In a busy one's queue even a cancelled task would stay, with all its arrays."""
+
+    def work() -> None:
+        try:
+            task()
+        finally:
+            _free_helpers.release()
+
+    if not _free_helpers.acquire(blocking=False):
+        return None
+    try:
+        return _helpers.submit(work)
+    except RuntimeError:  # once the main script has ended, there are no helpers
+        return None
+
+
+def _unless_withdrawn(offer: Future[None] | None) -> Future[None] | None:
+    """Take an offer back if its helper has not begun."""
+    if offer and offer.cancel():
+        _free_helpers.release()
+        return None
+    return offer
 
 
 @contextmanager

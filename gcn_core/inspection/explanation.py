@@ -6,8 +6,9 @@ the logit's gradient with respect to it. Attention, and the factor by which ELU 
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -16,6 +17,9 @@ from torch import Tensor
 from torch.autograd.graph import get_gradient_edge
 
 from ..errors import InputError
+from ..fast.edges import largest_among_neighbours, pattern_of
+from ..fast.fields import Field
+from ..fast.sparse import Sparse
 from ..fast.threads import repeatable
 from ..runs.evaluation import Taps
 from ..runs.recorder import Call, Kind, Recorder
@@ -52,36 +56,28 @@ def explain(
             raise InputError(f"{graph.name} has no class {name!r:.60}. It has {', '.join(graph.class_names[:20])}.")
     field, model = run.task.field(node), run.learner(epoch).model.eval()
     own = run.config.model
-    x: Any = field.x
-    if not isinstance(x, Tensor):
+    if not isinstance(field.x, Tensor):
         model.double()  # so that thousands of terms still add up
-        if run.config.conv == "sage" and run.config.aggregate == "max":  # only autograd knows whose value won
-            x = torch.tensor(sp.csr_matrix(as_matrix(x)).toarray(), dtype=torch.float64)
-    if by_gradient := isinstance(x, Tensor) and not x.is_sparse:
-        field = replace(field, x=(x := x.detach().requires_grad_()))
+    elif not field.x.is_sparse:
+        field = replace(field, x=field.x.detach().requires_grad_())
     recorder = Recorder(model, field, linear=not own)
     recorder.record()
-    logits = recorder.logits.output[field.places(node)[0]]
+    place = field.places(node)[0]
+    logits = recorder.logits.output[place]
     target = graph.class_names[logits.argmax()] if target is None else target
     logit = logits @ logits.new_tensor([(name == target) - (name == against) for name in graph.class_names])
-    if by_gradient:
-        recorder.calls[0].edge = get_gradient_edge(x)
+    if isinstance(field.x, Tensor) and field.x.requires_grad:
+        recorder.calls[0].edge = get_gradient_edge(field.x)
     slopes = _slopes(logit, recorder.calls)
 
-    by_node, by_feature, biases = np.zeros(graph.num_nodes), np.zeros(len(run.task.feature_names)), {}
-    place, own_features = field.places(node)[0], np.zeros(len(by_feature))
+    by_node, by_feature = np.zeros(graph.num_nodes), np.zeros(len(run.task.feature_names))
+    own_features = np.zeros(len(by_feature))
+    for shares in _input_shares(field, place, recorder.calls[0], slopes):
+        by_node[field.nodes[: len(shares.by_row)]] += shares.by_row
+        by_feature += shares.by_column
+        own_features += shares.own_row
+    biases = {}
     for call, slope in slopes.items():
-        if call.kind == Kind.INPUT:
-            shares = as_matrix(x) * slope
-            own_features += shares[place]
-            by_node[field.nodes], by_feature = shares.sum(axis=1), shares.sum(axis=0, dtype=float)
-        elif call.kind == Kind.PRODUCT and call.operands[0].output is x and not by_gradient:
-            assert call.parameter is not None
-            by_node[field.nodes[: len(slope)]] += (as_matrix(call.output) * slope).sum(axis=1)
-            by_feature += (as_matrix(call.parameter) * (as_matrix(x)[: len(slope)].T @ slope)).sum(axis=1)
-            own_features += sp.csr_matrix(as_matrix(x)[[place]]).toarray()[0] * (
-                as_matrix(call.parameter) @ slope[place]
-            )
         if (bias := call.parameter if call.kind == Kind.BIAS else call.bias) is not None:
             biases[call] = float(as_matrix(bias) @ slope.sum(axis=0))
     if own:
@@ -114,6 +110,60 @@ def _slopes(result: Tensor, calls: list[Call]) -> dict[Call, np.ndarray]:
     edges = {call: call.edge for call in calls if call.edge}
     gradients = torch.autograd.grad(result, list(edges.values()), allow_unused=True)
     return {call: slope.numpy() for call, slope in zip(edges, gradients, strict=True) if slope is not None}
+
+
+class _Shares(NamedTuple):
+    """Sums of the matrix x ⊙ gradient, which has a row for each node of a field. It may be too large to make."""
+
+    by_row: np.ndarray
+    by_column: np.ndarray
+    own_row: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: np.ndarray | sp.csr_matrix, place: int) -> _Shares:
+        by_row, by_column = np.ravel(matrix.sum(axis=1)), np.ravel(matrix.sum(axis=0, dtype=float))
+        return cls(by_row, by_column, _dense_row(matrix, place))
+
+
+def _dense_row(matrix: np.ndarray | sp.csr_matrix, place: int) -> np.ndarray:
+    return sp.csr_matrix(matrix[[place]]).toarray()[0]
+
+
+def _input_shares(field: Field, place: int, x: Call, slopes: dict[Call, np.ndarray]) -> Iterator[_Shares]:
+    """For each way by which x reaches the logit. `place` is the explained node's row."""
+    features = as_matrix(x.output)
+    if x in slopes:  # x is an ordinary tensor, so autograd has its gradient
+        yield _Shares.of(features * slopes[x], place)
+        return
+    for call, slope in slopes.items():
+        if call.kind != Kind.PRODUCT or call.parameter is None:
+            continue
+        read, weight = call.operands[0], as_matrix(call.parameter)
+        if read.output is x.output:
+            by_row = (as_matrix(call.output) * slope).sum(axis=1)
+            by_column = (weight * (features[: len(slope)].T @ slope)).sum(axis=1)
+            yield _Shares(by_row, by_column, _dense_row(features, place) * (weight @ slope[place]))
+        elif read.kind == Kind.MAX and read.operands[0].output is x.output:
+            yield _Shares.of(_through_maximum(field, sp.csr_matrix(features), slope, weight), place)
+
+
+def _through_maximum(field: Field, features: sp.csr_matrix, slope: np.ndarray, weight: np.ndarray) -> sp.csr_matrix:
+    """Each maximum is the value of one neighbour, which gets all of its share."""
+    _, adjacency = field.arguments()
+    largest, winners = largest_among_neighbours(pattern_of(adjacency), Sparse.of(features))
+    entries = largest.tocoo()
+    shares = entries.data * _at_entries(slope, weight, entries)
+    return sp.csr_matrix((shares, (winners, entries.col)), features.shape)
+
+
+def _at_entries(slope: np.ndarray, weight: np.ndarray, entries: sp.coo_matrix) -> np.ndarray:
+    """`slope @ weight.T` at these entries alone, a batch at a time."""
+    gradients = np.zeros(entries.nnz)
+    batch = 2**18 // slope.shape[1]
+    for start in range(0, entries.nnz, batch):
+        part = slice(start, start + batch)
+        gradients[part] = np.einsum("ij,ij->i", slope[entries.row[part]], weight[entries.col[part]])
+    return gradients
 
 
 def _require_exact(found: Explanation, calls: list[Call]) -> None:

@@ -1,5 +1,7 @@
 """GraphSAGE and GAT, against PyG and against their own plain PyTorch."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -116,3 +118,30 @@ def test_a_setting_that_a_model_has_no_use_for_is_left_out_and_refused():
         gcn.sweep(gcn.load("toy"), heads=[1, 2])
     assert len(gcn.sweep(gcn.load("toy"), gcn.Config(epochs=2), seeds=1, conv=["gcn", "gat"], heads=[1, 2]).runs) == 4
     assert Setup().changed({"hidden": 5}).changed({"preset": "paper"}).config.hidden == 5
+
+
+@pytest.mark.parametrize("filled", [0.15, 1.0])
+def test_under_the_maximum_the_contributions_are_autograds_gradient_times_input(filled):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(30, 8)) * (rng.random((30, 8)) < filled)
+    graph = gcn.load(edges=rng.integers(30, size=(50, 2)), features=features, labels=np.arange(30) % 3)
+    run = gcn.train(graph, gcn.Config(conv="sage", aggregate="max", scaling="none", epochs=5))
+    x = torch.tensor(run.task.features.toarray(), requires_grad=True)
+    output = run.model()(x, torch.tensor(run.task.adjacency.toarray()))
+    (output[4, 0] - output[4, 1]).backward()
+    shares, found = (x * x.grad).detach().numpy(), run.explain("4", target="0", against="1")
+    close(found.by_node, shares.sum(axis=1))
+    close(found.by_feature, shares.sum(axis=0))
+    close(found.own_features, shares[4])
+
+
+def test_a_breakdown_under_the_maximum_never_makes_the_features_dense():
+    nodes = 4000
+    graph = gcn.load(edges=[(0, leaf) for leaf in range(1, nodes)], labels=np.arange(nodes) % 2)
+    run = gcn.train(graph, gcn.Config(conv="sage", aggregate="max", layers=3, hidden=4, epochs=1))
+    run.explain("0")  # compiles
+    tracemalloc.start()
+    run.explain("0")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < nodes * nodes  # a quarter of the dense matrix in float32

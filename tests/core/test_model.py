@@ -161,3 +161,19 @@ def test_dropout_masks_have_the_right_rate_and_are_independent():
     close(np.unique(masks), [0, 1 / 0.7])
     close([np.mean(mask == 0) for mask in masks], [0.3] * len(masks), 0.006)
     close(np.corrcoef([mask.ravel() for mask in masks]), np.eye(len(masks)), 0.015)
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: normalise(sp.identity(2, format="csr"), "sym"), "symmetric, row, none, not 'sym'"),
+        (lambda: gcn.GCN(3, 2, 2, 0.5, activation="gelu"), "relu, tanh, elu, none, not 'gelu'"),
+        (lambda: gcn.GCN(3, 2, 2, 0.5, init="xavier"), "glorot, not 'xavier'"),
+        (lambda: gcn.GraphAttention(3, 2, init="xavier"), "glorot, not 'xavier'"),
+        (lambda: gcn.GraphSAGE(3, 2, aggregate="add"), "mean, sum, max, not 'add'"),
+        (lambda: gcn.Trainer(gcn.load("toy")).run.summary("validation"), "train, val, test, not 'validation'"),
+    ],
+)
+def test_an_unknown_name_is_refused_and_never_taken_for_another(make, message):
+    with pytest.raises(ValueError, match=message):
+        make()

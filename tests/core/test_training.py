@@ -1,6 +1,8 @@
 import os
 import subprocess
 import sys
+import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -18,6 +20,7 @@ import gcn_core as gcn
 from gcn_core import trainer as trainer_module
 from gcn_core.data.graph import Split
 from gcn_core.fast.dropout import SeededDropout
+from gcn_core.fast.threads import side_by_side
 from gcn_core.runs.evaluation import class_scores
 from gcn_core.runs.memory import check_memory
 from tests.reference import close, configs, dense_pass, graphs, masks_of, mean_loss, with_gradients
@@ -226,3 +229,28 @@ def later():
     print(gcn.train(graph, config).test_accuracy == expected)
 threading.Thread(target=later).start()"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "True"
+
+
+def test_work_that_finds_every_helper_busy_is_not_kept_in_their_queue():
+    class Product:
+        def __call__(self):
+            done.append(True)
+
+    def multiply_meanwhile():
+        everyone.wait(30)
+        for _ in range(5):
+            product = Product()
+            side_by_side([lambda: None, product])
+            alive.add(product)
+        del product
+        kept.append(len(alive))
+        everyone.wait(30)
+
+    def keep_busy():
+        everyone.wait(30)
+        everyone.wait(30)
+
+    helpers = max(gcn.CORES - 1, 1)
+    everyone, alive, done, kept = threading.Barrier(helpers + 1), weakref.WeakSet(), [], []
+    side_by_side([multiply_meanwhile, *[keep_busy] * helpers])
+    assert (len(done), kept) == (5, [0])
