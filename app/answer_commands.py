@@ -57,9 +57,11 @@ def cross_validate(setup: Setup, options: argparse.Namespace) -> None:
         )
         rivals = {way: numbers(scores) for way, scores in check.baselines.items()}
         suspects = check.suspects_up_to(SHOWN).to_dict("records")
-        print_json(numbers(check) | {"above": above, "baselines": rivals, "suspects": suspects, "notes": check.notes})
+        report = {"above": above, "baselines": rivals, "suspects": suspects, "notes": [*check.notes, *check.followers]}
+        print_json(numbers(check) | report | {"config": setup.config.values() | check.recipe.settings()})
     else:
-        print(f"In effect in the folds: {recipe_in_words(check.recipe)}", check_in_words(check), sep="\n")
+        print(f"In effect in the folds: {recipe_in_words(check.recipe)}.", *check.followers)
+        print(check_in_words(check))
         for way, scores in check.baselines.items():
             print(f"{RIVALS[way]}: {percent(scores.accuracy)}, macro-F1 {percent(scores.macro_f1)}")
         print(sureness_in_words(check, options.confidence), *check.notes, sep="\n")
@@ -81,6 +83,7 @@ def predict(setup: Setup, options: argparse.Namespace) -> None:
         print_json({"predictions": refit.table.to_dict("records"), "to_label": to_label, "notes": notes})
     else:
         print(f"Trained on all {len(run.graph.split.train):,} labels, so there is no test score.", *notes, sep="\n")
+        print(f"In effect: {recipe_in_words(run.recipe)}")
         _print_nodes(f"The surest of {len(refit.ranking):,}:", refit.table_of(refit.ranking[:SHOWN]), run.graph)
         _print_nodes("The least sure, to label next:", refit.to_label(SHOWN), run.graph)
     write_csv(options.csv, lambda: refit.table)

@@ -12,7 +12,7 @@ import numpy as np
 import streamlit as st
 
 from .figures.style import Figure
-from .widgets import guarded
+from .widgets import UNLINKED, guarded
 
 
 def mount(name: str, **options: Any) -> None:
@@ -77,7 +77,23 @@ def update(name: str, figure: Figure) -> None:
     mount("chart", key=f"unseen-{name}", data=_message(figure, name=name, update=True))
 
 
+def text_box(name: str, label: str, text: str, write: Callable[[str], object], longest: int, lines: int = 1) -> None:
+    """For a student's own words, which no link carries. Unlike Streamlit's, it keeps what is being typed."""
+    key = f"{UNLINKED}{name}"
+
+    def typed() -> None:
+        if event := st.session_state[key].get("event"):
+            write(str(event["text"])[:longest])
+
+    data = {"name": name, "label": label, "text": text, "longest": longest, "lines": lines}
+    mount("textBox", key=key, data=data, on_event_change=typed)
+
+
 def show_address(key: str, parameters: Sequence[tuple[str, str]], held: str) -> None:
     """st.query_params would add an entry to the browser's history for each change, and so break Back."""
-    data = {"key": key, "parameters": parameters, "held": held}
-    mount("address", key="unseen-address", data=data, on_again_change=lambda: None)
+
+    def note_request() -> None:
+        st.session_state["answered"] = st.session_state["unseen-address"].get("again")
+
+    data = {"key": key, "parameters": parameters, "held": held, "answered": st.session_state.get("answered")}
+    mount("address", key="unseen-address", data=data, on_again_change=note_request)

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import gcn_core as gcn
-from gcn_core.data import Survey, fingerprint, statistics, survey
-from gcn_core.experiments import DRAWN, SETTINGS, SYNTHETIC, Setup, Sweep, parse_values, processes
+from gcn_core.data import Survey, check_writable, fingerprint, statistics, survey
+from gcn_core.experiments import DRAWN, SETTINGS, SYNTHETIC, Setup, Sweep, no_effect, parse_values, processes, why_idle
 
 from . import reading_flags
 from .answer_commands import cross_validate, predict, tune
@@ -79,11 +79,14 @@ def run(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     options = parser.parse_args(arguments)
     try:
+        for output in ("save", "csv", "changes"):
+            if path := vars(options).get(output):
+                check_writable(path)
         setup = _setup(options)
         if options.model and not setup.config.model:
             raise gcn.InputError("--model takes the place of ours, so it goes with no other --conv, nor --preset gat.")
         if options.action is not sweep:  # a sweep's own values may give them one
-            setup.require_effect(name for name in FLAGS if vars(options)[name] is not None)
+            _check_flags(setup, [name for name in FLAGS if vars(options)[name] is not None])
         options.action(_relabelled(setup, options), options)
     except (gcn.InputError, OSError) as error:
         parser.exit(2, f"gcn-explorer: {error}\n")
@@ -113,6 +116,15 @@ def _setup(options: argparse.Namespace) -> Setup:
     if found.graph is None:
         raise gcn.InputError(in_flag_terms(found.problem))
     return Setup(found.graph, gcn.Config().with_model(model)).changed(changes)
+
+
+def _check_flags(setup: Setup, given: list[str]) -> None:
+    """A flag that only another flag's value makes idle is no mistake, since a script may loop over that value."""
+    for name in given:
+        if why_idle(name, setup) and name not in setup.values():
+            raise no_effect(name, setup)
+        if why_idle(name, setup):
+            print(f"gcn-explorer: {no_effect(name, setup)}", file=sys.stderr)
 
 
 def _relabelled(setup: Setup, options: argparse.Namespace) -> Setup:
@@ -163,9 +175,13 @@ def train(setup: Setup, options: argparse.Namespace) -> None:
         while not trainer.finished:
             trainer.step()
             bar.update(trainer.epoch - bar.n)
-    run = trainer.run
+    _print_run(trainer.run, options)  # first, in case the disk is full
     if options.save:
-        run.save(options.save)
+        trainer.run.save(options.save)
+
+
+def _print_run(run: gcn.Run, options: argparse.Namespace) -> None:
+    graph = run.graph
     scores = {f"{part}_accuracy": run.summary(part).accuracy for part in vars(graph.split)}
     notes = [*filter(None, [run.note]), *run.diagnosis.notes(as_flags)]
     if options.json:
@@ -196,15 +212,17 @@ def sweep(setup: Setup, options: argparse.Namespace) -> None:
         setup, {name: parse_values(name, text) for name, text in pairs}, options.seeds, options.vary_split
     )
     finish(result, options, "Sweeping")
+    summary = result.summary
     if options.json:
-        print_json({"summary": result.summary.to_dict("records"), "runs": result.runs.to_dict("records")})
+        tables = {"summary": summary.to_dict("records"), "runs": result.runs.to_dict("records")}
+        print_json(tables | {"notes": result.followers})
     else:
-        columns = ["runs", "val_accuracy", "val_accuracy_sd", "test_accuracy", "test_accuracy_sd"]
-        columns += ["macro_f1", "majority_accuracy"]
+        scores = ["val_accuracy", "val_accuracy_sd", "test_accuracy", "test_accuracy_sd"]
+        scores += ["macro_f1", "majority_accuracy"]
+        table = summary[[*result.varied, *result.differing, "runs", *scores]]
         print("Best validation accuracy first:")
-        print(
-            result.summary[result.varied + columns].to_string(
-                index=False, formatters=dict.fromkeys(columns[1:], percent)
-            )
-        )
+        print(table.to_string(index=False, formatters=dict.fromkeys(scores, percent), na_rep="–"))
+        print(f"In effect in all: {', '.join(f'{name}={value}' for name, value in result.shared.items())}")
+        for sentence in result.followers:
+            print(sentence)
     write_csv(options.csv, lambda: result.runs)

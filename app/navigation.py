@@ -49,4 +49,4 @@ def navigate() -> None:
 
     from .views import frame  # imports torch and Numba, which the progress bar must not wait for
 
-    frame.around(chosen.run, with_sidebar=chosen.url_path != "lessons")  # a lesson has graphs of its own
+    frame.around(chosen.url_path or "train", chosen.run)

@@ -6,10 +6,11 @@ import argparse
 import json
 import math
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
+
+from gcn_core.data import write_file
 
 from .reading_flags import flag, in_flag_terms
 
@@ -65,4 +66,4 @@ def write_csv(path: str | None, table: Callable[[], pd.DataFrame]) -> None:
     if path:
         from .exports import to_csv  # imports pandas, which `info` does not need
 
-        Path(path).write_bytes(to_csv(table()))
+        write_file(path, to_csv(table()))

@@ -10,6 +10,9 @@ from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
+from gcn_core import InputError
+from gcn_core.data import quoted
+
 if TYPE_CHECKING:
     from gcn_core import Graph
     from gcn_core.answers import Check
@@ -52,6 +55,17 @@ def is_number(name: str) -> bool:
     return bool(re.fullmatch(r"[-+]?[0-9]{1,15}(\.[0-9]+)?", name))
 
 
+def read_number(text: str, what: str) -> float:
+    """As it is written on a slide, with a decimal point or a decimal comma. `what` begins a refusal."""
+    if re.search(r"(?<![\d,])[1-9]\d{0,2},\d{3}\b", text):
+        raise InputError(f"{quoted(text)} could be thousands or a decimal. Write it with a point, or with no comma.")
+    above, slash, below = text.replace("−", "-").replace(",", ".").partition("/")
+    try:
+        return float(above) / float(below) if slash else float(above)
+    except (ValueError, ZeroDivisionError):
+        raise InputError(f"{what} is a number such as 2, -0.5 or 1/3, not {quoted(text)}.") from None
+
+
 def class_title(name: str) -> str:
     """A bare number would run into the figure beside it."""
     return f"class {name}" if is_number(name) else name
@@ -72,8 +86,8 @@ def shortened(names: Sequence[str], length: int = 22) -> list[str]:
 
 
 def label(text: str, length: int = 26) -> str:
-    """For Plotly, which renders some HTML. # is escaped so that no name can pass for a theme colour."""
-    return html.escape(short(text, length), quote=False).replace("#", "&#35;")
+    """For Plotly, which renders some HTML and fills in %{…}. With # escaped, no name can pass for a theme colour."""
+    return html.escape(short(text, length), quote=False).replace("#", "&#35;").replace("%{", "%&#123;")
 
 
 def listed(things: Sequence[str], last: str = "and") -> str:

@@ -11,14 +11,16 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from gcn_core import Config, InputError
-from gcn_core.data import AUTO, BUILT_IN
-from gcn_core.experiments import SETTINGS
+from gcn_core import InputError
+from gcn_core.data import AUTO, BUILT_IN, SettingError
+from gcn_core.experiments import SETTINGS, why_idle
 
 from .session import current
-from .state import link
+from .state.view import MAX_TEXT, Control
+from .text import plain
 from .work.pool import POOL
 
+UNLINKED = "unlinked-"  # begins the key of a widget that is declared to be no part of the address
 CHOICE_NAMES = {
     "both": "features and graph",
     "features": "features alone (MLP)",
@@ -82,10 +84,34 @@ def guarded(action: Callable[..., object]) -> Callable[..., None]:
         try:
             action(*arguments)
         except InputError as error:
-            name, must, rest = str(error).partition(" must be ")
-            current().problems.append(SETTINGS[name].label + must + rest if name in SETTINGS else str(error))
+            current().problems.append(_in_words(error))
 
     return attempt
+
+
+def _in_words(error: InputError) -> str:
+    """A setting goes by its control's label."""
+    if isinstance(error, SettingError) and error.name in SETTINGS:
+        return f"{SETTINGS[error.name].label} {error.fault}"
+    return str(error)
+
+
+def starting(action: Callable[..., object]) -> Callable[..., None]:
+    """As `guarded`, for work that goes by the boxes on screen. It never starts on the value that a box had before."""
+
+    def attempt(*arguments: Any) -> None:
+        for key in list(st.session_state.get("refused", ())):
+            if message := _refusal(key):
+                raise InputError(f"{message} Nothing was started.")
+        action(*arguments)
+
+    return guarded(attempt)
+
+
+def _refusal(key: str) -> str:
+    """Why the value that this box holds was refused, if it was."""
+    typed, message = st.session_state.get("refused", {}).get(key, (None, ""))
+    return str(message) if key in st.session_state and st.session_state[key] == typed else ""
 
 
 def bound(
@@ -94,9 +120,14 @@ def bound(
     name: str,
     value: Any,
     change: Callable[[Any], object],
+    *,
+    in_link: bool = True,
+    keeps_refused: bool = False,
     **options: Any,
 ) -> None:
-    """Show `value`, and call `change` when the user picks another.
+    """Show `value`, and call `change` when the user picks another. The address must follow, unless not `in_link`.
+
+    With `keeps_refused`, a value that `change` refuses stays in the box, with the reason under it.
 
     If the value has changed some other way, the widget gets a new key. Live updates carry the browser's widget
     values back to the server, and an old one in flight would otherwise look like the user's choice.
@@ -105,43 +136,73 @@ def bound(
     labels = list(map(options.get("format_func", str), options["options"])) if widget.__name__ == "selectbox" else []
     key, *held = shown.get(name, [None])
     if held != [value, labels]:  # the browser names a list's value by its label
-        key = f"{name}--{secrets.token_hex(4)}"
+        key = f"{'' if in_link else UNLINKED}{name}--{secrets.token_hex(4)}"
     shown[name] = key, value, labels
 
     def changed() -> None:
-        picked = st.session_state[key]
-        if shown[name][0] == key and shown[name][1] != picked:
-            shown[name] = key, picked, labels
-            guarded(change)(picked)
+        picked, (latest_key, before, _) = st.session_state[key], shown[name]
+        if latest_key != key or before == picked:
+            return
+        shown[name] = key, picked, labels
+        try:
+            change(picked)
+        except InputError as error:
+            if not keeps_refused:
+                raise
+            shown[name] = key, before, labels
+            st.session_state.setdefault("refused", {})[key] = picked, _in_words(error)
 
     # As its default, not through session state: a browser that missed one run would send back the default instead.
     if widget.__name__ == "selectbox":
         options["index"] = None if value is None else list(options["options"]).index(value)
     else:
         options["default" if widget.__name__ in ("segmented_control", "pills", "multiselect") else "value"] = value
-    widget(label, key=key, on_change=changed, **options)
+    widget(label, key=key, on_change=guarded(changed), **options)
+    if message := _refusal(key):
+        st.error(plain(message))
 
 
-def choice(widget: Callable[..., Any], label: str, name: str, default: Any, **options: Any) -> Any:
-    """A page's own control. It keeps its value across pages, while that value is still on offer.
+def number_box(label: str, control: Control, value: float, change: Callable[[Any], object], **options: Any) -> None:
+    """Streamlit is not told the range. It would turn the box red and tell us nothing, so the old value would stay."""
+    check = control.as_setting(label).check
+    options |= {"in_link": control.in_link, "keeps_refused": True}
+    bound(st.number_input, label, control.name, value, lambda typed: change(check(typed)), **options)
 
-    With `drawn=False` it still has its value, and its place in the address.
+
+def choice(
+    widget: Callable[..., Any],
+    label: str,
+    name: str,
+    default: Any,
+    *,
+    in_link: bool = True,
+    drawn: bool = True,
+    **options: Any,
+) -> Any:
+    """A page's own `Control`. It keeps its value across pages, while that value is still on offer.
+
+    If it is not `drawn`, it still has its value, and its place in the address.
     """
-    visitor, in_link = current(), link.control(name)
-    choices = visitor.choices
-    if in_link and in_link in visitor.asked:
-        with link.reported(visitor):
-            choices[name] = link.read_choice(in_link, visitor.asked.pop(in_link), default, options)
-    value, offered = choices.get(name, default), options.get("options")
-    if offered is not None and not all(item in offered for item in (value if isinstance(value, list) else [value])):
-        value = default
-    if "max_value" in options:
-        value = min(value, options["max_value"])
-    if in_link and value != default:
-        visitor.linked[in_link] = link.choice_text(value)
-    if options.pop("drawn", True):
-        bound(widget, label, name, value, partial(choices.__setitem__, name), **options)
+    view = current().view
+    limits = {"low": options.pop("min_value"), "high": options.pop("max_value")} if "max_value" in options else {}
+    control = Control(name, default, options.get("options"), in_link=in_link, **limits)
+    value, change = view.value(control), partial(view.choose, name)
+    if not drawn:
+        return value
+    if widget is st.number_input:
+        number_box(label, control, value, change, **options)
+        return value
+    if widget is st.slider:
+        options |= {"min_value": control.low, "max_value": control.high}
+    elif widget is st.text_input:
+        options["max_chars"] = MAX_TEXT
+    bound(widget, label, name, value, change, in_link=in_link, **options)
     return value
+
+
+def latest(name: str, drawn_with: Any) -> Any:
+    """A control's value, for a button's callback: text that was typed just before a click arrives together with it."""
+    return current().view.choices.get(name, drawn_with)
 
 
 def segments(
@@ -168,37 +229,34 @@ def views(page: str, titles: Mapping[str, str]) -> str:
 
 
 def setting(name: str, slider: bool = False, **options: Any) -> None:
-    """The control for one declared setting of the visitor's set-up, unless their model has no use for it."""
+    """The control for one declared setting, if the visitor's model has it. It is greyed out where it does nothing."""
     visitor, declared = current(), SETTINGS[name]
-    value = (visitor.setup.config.values() | visitor.setup.rule.values() | visitor.setup.synthetic.values())[name]
-    if name in Config.declared() and name not in visitor.setup.config.in_effect():
+    setup = visitor.setup
+    if name not in setup.values():
         return
+    value, idle = setup.values()[name], why_idle(name, setup)
+    options["help"] = f"{declared.help} It has no effect here: {idle}." if idle else declared.help
+    options["disabled"] = bool(idle)
+
+    def change(new: Any) -> None:
+        visitor.change({name: declared.parse(new.strip() or AUTO) if isinstance(new, str) else new})
+
     widget: Callable[..., Any] = st.toggle
-    check: Callable[[Any], object] = declared.check
     if declared.choices:
         widget = st.selectbox
         options |= {"options": declared.choices, "format_func": lambda word: CHOICE_NAMES.get(word, word)}
     elif declared.default == AUTO:  # a number or a word
-        widget, check, value = (
-            st.text_input,
-            lambda text: declared.parse(text.strip() or AUTO),
-            value if value == AUTO else f"{value:g}",
-        )
+        widget, value = st.text_input, value if value == AUTO else f"{value:g}"
+        options["keeps_refused"] = True
     elif "options" in options:
         widget, options["options"] = st.select_slider, sorted({*options["options"], value})
+    elif slider:
+        widget = st.slider
+        options |= {"min_value": declared.kind(declared.low), "max_value": declared.kind(declared.high), "format": "%g"}
     elif not isinstance(value, bool):
-        widget = st.slider if slider else st.number_input
-        options |= {"min_value": type(value)(declared.low), "max_value": type(value)(declared.high)}
-        options |= {"format": "%g"} if isinstance(value, float) else {}
-    bound(
-        widget,
-        declared.label,
-        name,
-        value,
-        lambda new: visitor.change({name: check(new)}),
-        help=declared.help,
-        **options,
-    )
+        number_box(declared.label, Control(name, value, low=declared.low, high=declared.high), value, change, **options)
+        return
+    bound(widget, declared.label, name, value, change, **options)
 
 
 def open_page(name: str) -> None:
@@ -208,7 +266,7 @@ def open_page(name: str) -> None:
 def inspect_node(row: int) -> None:
     visitor = current()
     visitor.experiment.playback.pause()
-    visitor.node = visitor.experiment.graph.node_ids[row]
+    visitor.view.node = visitor.experiment.graph.node_ids[row]
     open_page("inspect")
 
 
@@ -228,7 +286,15 @@ def live(
     `began_in` is the phase that the rest of the page was drawn for, if that was read earlier.
     """
     POOL.serve(current())
-    began_in, tick = began_in or phase(), POOL.tick
+    began_in = began_in or phase()
+    if began_in:
+        current().view.expect_more()
+    watch(draw, phase, slowest, began_in)
+
+
+def watch(draw: Callable[[], object], phase: Callable[[], object], slowest: float, began_in: object) -> None:
+    """As `live`, for what is no work of this page's and may never end."""
+    tick = POOL.tick
 
     @st.fragment(run_every=max(tick, slowest) if began_in else None)
     def refresh() -> None:

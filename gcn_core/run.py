@@ -5,15 +5,16 @@ from __future__ import annotations
 import math
 import os
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from .data import File
+from .data import File, write_file
 from .data.display import html_table
 from .errors import require_one_of
 from .fast.cached import cached_property
 from .inspection import Explanation, Trace, explain, trace
+from .inspection.what_if import Edit, edited_run
 from .model import GCN
 from .own import OwnModel
 from .runs import runfile
@@ -38,8 +39,10 @@ class Run(Replay):
     def weights(self, epoch: int | None = None) -> dict[str, np.ndarray]:
         """Under torch's names: layers.0.weight (in × out), layers.0.bias, and so on."""
         own, epoch = self.config.model, self.check_epoch(epoch)
-        if own and not own.build and (stored := [kept.state[0] for kept in self.checkpoints if kept.epoch == epoch]):
-            parts = np.split(stored[0].copy(), np.cumsum([math.prod(shape) for shape in own.shapes.values()]))
+        stored = next((kept for kept in self.checkpoints if kept.epoch == epoch), None)
+        if own and not own.build and stored:
+            stored = self.editing.applied(stored) if self.editing else stored
+            parts = np.split(stored.state[0].copy(), np.cumsum([math.prod(shape) for shape in own.shapes.values()]))
             return {name: part.reshape(shape) for (name, shape), part in zip(own.shapes.items(), parts, strict=False)}
         return {name: tensor.numpy() for name, tensor in self.model(epoch).state_dict().items()}
 
@@ -118,11 +121,20 @@ class Run(Replay):
         return replace(self, task=fresh, checkpoints=(*self.checkpoints[:-1:stride], self.checkpoints[-1]))
 
     def to_bytes(self) -> bytes:
-        """The contents of a run file."""
-        return runfile.to_bytes(self, self.test_accuracy)
+        """The contents of a run file. That of an edited copy holds the original, and the edits."""
+        return runfile.to_bytes(self.unedited, self.unedited.test_accuracy, self.edits)
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        """Those that `edited_run` has made in this copy."""
+        return self.editing.edits if self.editing else ()
+
+    @property
+    def unedited(self) -> Run:
+        return cast(Run, self.editing.original) if self.editing else self
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        runfile.write(self.to_bytes(), path)
+        write_file(path, self.to_bytes())
 
     def __repr__(self) -> str:
         return f"Run({self.graph.name!r}, {self.epochs} epochs{', ' + self.stop if self.stop else ''})"
@@ -142,4 +154,5 @@ class Run(Replay):
 
 def load_run(source: str | os.PathLike[str] | File, *, model: object = None) -> Run:
     """Open a saved run. Its numbers are read as stored. `model` is the user's own that made it, if one did."""
-    return runfile.read(source, Run, None if model is None else OwnModel.of(model))
+    run, edits = runfile.read(source, Run, None if model is None else OwnModel.of(model))
+    return edited_run(run, edits) if edits else run

@@ -58,6 +58,8 @@ class Trainer:
     @classmethod
     def resume(cls, run: Run) -> Trainer:
         """Go on from where a run ended; call `extend` to give it more epochs."""
+        if run.edits:
+            raise InputError("An edited copy cannot be trained further. Resume run.unedited, and edit the result.")
         trainer = cls(run.graph, run.config)
         trainer._task = replace(trainer._task, recipe=run.recipe)
         trainer._learner = Learner(trainer._task, run.checkpoints[-1])

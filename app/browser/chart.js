@@ -59,13 +59,21 @@ function listen(view) {
   }
   listenToKeys(view, send)
   if (view.cast) listenToPointer(view, send)
+  else if (hasEdges(plot)) listenToPicking(view, send)
   for (const name of ["plotly_relayouting", "plotly_relayout"]) plot.on(name, () => view.scene && aim(view, 0))
+  // Plotly reports a tap twice: once for the touch, and once for the mouse events that the browser makes of it.
+  let pressed = false
+  plot.addEventListener("pointerdown", () => (pressed = true), true)
+  function sendOnce(event) {
+    if (pressed) send(event)
+    pressed = false
+  }
   plot.on("plotly_click", ({ points: [point] }) => {
-    send({ kind: "click", value: point.customdata, cell: point.data.type === "heatmap" ? point.pointNumber : undefined })
+    sendOnce({ kind: "click", value: point.customdata, cell: point.data.type === "heatmap" ? point.pointNumber : undefined })
   })
   plot.on("plotly_legendclick", ({ data, curveNumber }) => {
     const group = data[curveNumber].meta?.group
-    if (group !== undefined) send({ kind: "legend", value: group })
+    if (group !== undefined) sendOnce({ kind: "legend", value: group })
     return group === undefined
   })
 }
@@ -130,6 +138,7 @@ async function draw(view) {
     await window.Plotly.react(plot, data, layout, { displayModeBar: false, showTips: false, doubleClick: "reset" })
   } else if (growing) redrawLines(plot, data.map(({ x, y }) => ({ x: decoded(x), y: decoded(y) })))
   if (view.cast) stage(view, figure)
+  else view.unpoint?.()
   if (!view.state) listen(view)
   if (!calm() && playing !== view.playing) playWaves(view)
   Object.assign(view, { state, outline, playing })

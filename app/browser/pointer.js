@@ -9,6 +9,18 @@ const spotOf = ({ box, now }, place) => [box.left + now[2 * place], box.top + no
 
 const within = ({ left, top, width, height }, [x, y]) => x >= left && x <= left + width && y >= top && y <= top + height
 
+function spotIn(plot, event) {
+  const { x, y } = plot.getBoundingClientRect()
+  return [event.clientX - x, event.clientY - y]
+}
+
+// On the side of the spot that has more room.
+function tipAt(plot, [left, top], ...lines) {
+  const tip = placed(element("div", { className: "gcn-tip" }, ...lines), { left, top })
+  tip.style.translate = `${left > plot.clientWidth / 2 ? "calc(-100% - 14px)" : "14px"} ${top > plot.clientHeight / 2 ? "-100%" : 0}`
+  return tip
+}
+
 function nearestMark(panel, [x, y]) {
   let [best, least] = [undefined, 14]
   for (const mark of panel.marks) {
@@ -24,10 +36,7 @@ function listenToPointer(view, send) {
   const overlay = plot.appendChild(element("div", { className: "gcn-pointing" }))
   let resting // where the pointer is
 
-  function spot(event) {
-    const { x, y } = plot.getBoundingClientRect()
-    return [event.clientX - x, event.clientY - y]
-  }
+  const spot = event => spotIn(plot, event)
   const panelAt = place => view.scene.panels.find(({ box }) => within(box, place))
 
   function point() {
@@ -39,10 +48,8 @@ function listenToPointer(view, send) {
       .map(each => [each.box, spotOf(each, mark.place)])
       .filter(([box, place]) => within(box, place))
       .map(([, [left, top]]) => placed(element("i"), { left, top, width: mark.size + 12, height: mark.size + 12 }))
-    const [left, top] = spotOf(panel, mark.place)
     const lines = describe(view.scene.cast, mark).map(line => element("div", {}, line))
-    const tip = placed(element("div", { className: "gcn-tip" }, ...lines), { left, top })
-    tip.style.translate = `${left > plot.clientWidth / 2 ? "calc(-100% - 14px)" : "14px"} ${top > plot.clientHeight / 2 ? "-100%" : 0}`
+    const tip = tipAt(plot, spotOf(panel, mark.place), ...lines)
     tip.style.fontSize = `${view.scene.lettering + 1}px`
     overlay.replaceChildren(...rings, tip)
   }

@@ -10,7 +10,7 @@ function typeInto(view, cell, send) {
 
   function open() {
     const target = targets(plot)[row][column]
-    box.value = before = String(Number(target.value.toPrecision(4)))
+    box.value = before = String(Number(target.value.toPrecision(6)))
     box.ariaLabel = `Row ${row + 1}, column ${column + 1}`
     box.style.fontSize = `${14 * view.factor}px`
     placed(box, { ...target.box, width: Math.max(target.box.width, 56) }).focus()

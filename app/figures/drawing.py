@@ -19,15 +19,17 @@ def drawing_figure(drawing: Drawing, picked: int | None) -> Figure:
     graph, xy = drawing.graph(), drawing.places
     rows, sizes, names = np.arange(len(xy)), np.full(len(xy), 30), [label(node.name) for node in drawing.nodes]
     pairs = np.argwhere(np.triu(graph.adjacency.toarray()))
-    grips = handles(xy, rows, pairs, [f"{names[a]} – {names[b]}<br>click to cut" for a, b in pairs], 0.55)
-    taken = np.vstack([xy, *(np.column_stack([grip["x"], grip["y"]]) for grip in grips)])
+    about_edges = [f"{names[a]} – {names[b]}<br>click to cut" for a, b in pairs]
+    grips = handles(xy, rows, pairs, about_edges, np.full(len(pairs), 3))
+    along_edges = np.linspace(xy[pairs[:, 0]], xy[pairs[:, 1]], 25).reshape(-1, 2)
+    taken = np.vstack([xy, along_edges])
     places = np.array(list(product(*(range(side + 1) for side in Drawing.GRID))))
     free = places[np.linalg.norm(places[:, None] - taken, axis=2).min(axis=1) > 0.45]
     dots = {"type": "scatter", "mode": "markers", "x": free[:, 0], "y": free[:, 1], "showlegend": False}
     dots |= {"customdata": [f"{x} {y}" for x, y in free.tolist()], "marker": {"size": 4, "color": LINE}}
-    dots |= {"hovertext": "add a node" if picked is None else f"move {names[picked]} here", "hoverinfo": "text"}
+    dots |= {"hovertext": "add a node" if picked is None else f"move {names[picked]} here"}
     trains = graph.set_of == 0
-    traces = [dots | {"meta": {"pointerOnly": True}}, lines(xy, pairs, 3, LINE), *grips]
+    traces = [dots | {"meta": {"pointerOnly": True}}, lines(xy, pairs, 3, LINE), grips]
     traces.append(rings("training node", xy[trains], sizes[trains] + 14, 1.5, symbol="square-open", color=style.INK))
     if picked is not None:
         traces.append(rings("picked", xy[[picked]], sizes[:1] + 26, 3, symbol="circle-open", color=style.INK))
@@ -43,6 +45,6 @@ def drawing_figure(drawing: Drawing, picked: int | None) -> Figure:
         yaxis=style.blank_axis(range=[-0.6, height + 1.1], fixedrange=True),
         annotations=notes,
         margin={"l": 4, "r": 4, "t": 4, "b": 56, "autoexpand": False},
-        hoverdistance=26,
+        hovermode=False,
         **style.legend_below(itemclick=False),
     )

@@ -68,7 +68,12 @@ def _compact(value: float, digits: int) -> str:
         return "0"
     if abs(value) < 10**-digits:
         return f"{value:.0e}".replace("e-0", "e-").replace("-", "−")
-    return (f"{value:.{digits}f}".rstrip("0").rstrip(".") if abs(value) < 10 else f"{value:.3g}").replace("-", "−")
+    if abs(value) >= 1e7:
+        return f"{value:.3g}".replace("-", "−")
+    is_round = np.isclose(value, round(value, digits), rtol=2e-7, atol=0)  # as on a slide, so it keeps all its digits
+    whole_digits = len(str(int(abs(value))))
+    decimals = digits if is_round else max(digits + 1 - whole_digits, 0)
+    return np.format_float_positional(value, decimals, trim="-").replace("-", "−")
 
 
 def confusion_figure(confusion: np.ndarray, classes: Sequence[str]) -> Figure:

@@ -83,21 +83,23 @@ def lines(xy: np.ndarray, pairs: np.ndarray, width: float, colour: str, dash: st
     return {"type": "scatter", "x": path[..., 0].ravel(), "y": path[..., 1].ravel(), "showlegend": False} | line
 
 
-def handles(xy: np.ndarray, rows: np.ndarray, pairs: np.ndarray, texts: list[str], clear: float) -> list[Figure]:
-    """Unseen points along each edge, since Plotly takes no click on a line. A click gives its two ends' rows.
+def handles(xy: np.ndarray, rows: np.ndarray, pairs: np.ndarray, texts: list[str], widths: np.ndarray) -> Figure:
+    """Plotly takes no click on a line, so this tells browser/picking.js of the edges. A click gives two ends' rows.
 
-    They keep `clear` of every node. The keyboard visits one point of each edge.
+    It has an unseen point on each edge, for the keyboard. A faint edge has the width 0, and gives way to the others.
     """
-    shares = np.array([0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74, 0.18, 0.82])[:, None]
-    points = xy[pairs[:, :1]] * (1 - shares) + xy[pairs[:, 1:]] * shares  # edges × shares × 2
-    free = np.linalg.norm(points[:, :, None] - xy, axis=3).min(axis=2) > clear
-    first = np.arange(len(shares)) == free.argmax(axis=1)[:, None]
-    return [
-        {"type": "scatter", "mode": "markers", "x": points[chosen][:, 0], "y": points[chosen][:, 1], "meta": meta}
-        | {"customdata": rows[pairs[edges := np.nonzero(chosen)[0]]].tolist(), "hovertext": [texts[at] for at in edges]}
-        | {"marker": {"size": 8, "opacity": 0, "color": style.GREY}, "hoverinfo": "text", "showlegend": False}
-        for chosen, meta in ((first, {"edges": True}), (free & ~first, {"pointerOnly": True}))
-    ]
+    middles = xy[pairs].mean(axis=1)
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": middles[:, 0],
+        "y": middles[:, 1],
+        "customdata": rows[pairs].tolist(),
+        "hovertext": texts,
+        "meta": {"edges": {"ends": xy[pairs].tolist(), "widths": widths.tolist()}},
+        "marker": {"size": 8, "opacity": 0, "color": style.GREY},
+        "showlegend": False,
+    }
 
 
 def by_class(graph: Graph, nodes: np.ndarray, xy: np.ndarray, sizes: np.ndarray, texts: list[str]) -> list[Figure]:
@@ -167,7 +169,8 @@ def neighbourhood_figure(
         for (inner, outer), weight, cut in zip(pairs, weights, web.cut, strict=True)
     ]
     shares = None if contributions is None else contributions[nodes]
-    traces = _edges(web, weights, symbol, shares) + handles(xy, nodes, pairs, about_edges, 0.13)
+    traces, widths = _edges(web, weights, symbol, shares)
+    traces.append(handles(xy, nodes, pairs, about_edges, widths))
 
     trains = graph.set_of[nodes] == 0
     traces.append(rings("training node", xy[trains], sizes[trains] + 11, 1.5, symbol="square-open", color=style.INK))
@@ -197,7 +200,7 @@ def neighbourhood_figure(
         annotations=_weights_written(web, weights) if symbol and shares is None else [],
         coloraxis={"colorscale": style.DIVERGING, "cmin": -limit, "cmax": limit, "showscale": False},
         margin={"l": 4, "r": 4, "t": 4, "b": below, "autoexpand": False},  # a change of legend must not move the nodes
-        hoverdistance=10,
+        hovermode=False,
         meta={
             "waves": waves,
             "names": _names(web, names, sizes + 11 * trains, shares),
@@ -207,7 +210,8 @@ def neighbourhood_figure(
     )
 
 
-def _edges(web: Web, weights: np.ndarray, symbol: str, shares: np.ndarray | None) -> list[Figure]:
+def _edges(web: Web, weights: np.ndarray, symbol: str, shares: np.ndarray | None) -> tuple[list[Figure], np.ndarray]:
+    """With the width of each, as `handles` takes it."""
     bold = (web.spokes | web.joined | (not web.rings)) & ~web.cut
     colours = np.where(web.joined, style.COLOURS[2], LINE)
     widths = np.ceil((5 if symbol else 2) * weights / style.magnitude(weights[bold]))
@@ -224,7 +228,8 @@ def _edges(web: Web, weights: np.ndarray, symbol: str, shares: np.ndarray | None
         lines(web.xy, web.pairs[bold & (widths == width) & (colours == colour)], max(width, 0.5), colour)
         for width, colour in sorted({*zip(widths[bold].tolist(), colours[bold].tolist(), strict=True)})
     ]
-    return [*traces, lines(web.xy, web.pairs[web.cut], 2, style.COLOURS[5], "6px,5px")]
+    traces.append(lines(web.xy, web.pairs[web.cut], 2, style.COLOURS[5], "6px,5px"))
+    return traces, np.select([web.cut, bold], [2, np.maximum(np.nan_to_num(widths), 0.5)], 0)
 
 
 def _weights_written(web: Web, weights: np.ndarray) -> list[Figure]:

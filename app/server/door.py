@@ -19,9 +19,7 @@ COOKIE = "gcn_explorer_code"
 LOCAL = re.compile(r"(https?://)?(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
 # In another site's frame there are no cookies, so these go without the code. Each is either the same for everyone,
 # or has a secret in its address that only a visitor who is already inside can know.
-INSIDE = (
-    r"(/[a-z]+)?/(_stcore/host-config$|_stcore/upload_file/|static/|media/|download/|plotly-[\w.]+js$|favicon\.png$)"
-)
+INSIDE = r"(/[a-z]+)?/(_stcore/host-config$|_stcore/upload_file/|static/|media/|plotly-[\w.]+js$|favicon\.png$)"
 
 _PAGE = """<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">
 <meta name="color-scheme" content="light dark">

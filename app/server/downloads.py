@@ -5,6 +5,7 @@ from __future__ import annotations
 import secrets
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
 from starlette.requests import Request
@@ -12,50 +13,57 @@ from starlette.responses import PlainTextResponse, Response
 
 from gcn_core import InputError
 
-ROUTE = "/download/{secret}/{kind}"
+ROUTE = "/download/{secret}"
+
+
+@dataclass(frozen=True, eq=False)
+class _Offer:
+    name: str
+    make: Callable[[], bytes | str]
+    problems: list[str]  # its visitor's
+    one_at_a_time: threading.Lock  # likewise
+
+
+_by_secret: WeakValueDictionary[str, _Offer] = WeakValueDictionary()
 
 
 class Offers:
-    """The files on one visitor's page."""
+    """The files on one visitor's page. Each drawing of it has new addresses, so that none ever gives another file."""
 
     def __init__(self, problems: list[str]) -> None:
-        self._secret, self._problems = secrets.token_urlsafe(16), problems
-        self._files: dict[str, tuple[str, Callable[[], bytes | str]]] = {}
-        self._fresh: set[str] = set()
-        self._one_at_a_time = threading.Lock()
-        _by_secret[self._secret] = self
+        self._problems, self._one_at_a_time = problems, threading.Lock()
+        self._on_page: dict[str, _Offer] = {}  # by secret
+        self._on_last_page: dict[str, _Offer] = {}  # for a click that crosses the new page on its way
 
-    def add(self, kind: str, name: str, make: Callable[[], bytes | str]) -> str:
-        """Returns its address, which stays the same from one drawing of the page to the next."""
-        self._files[kind] = name, make
-        self._fresh.add(kind)
-        return "." + ROUTE.format(secret=self._secret, kind=kind)
+    def add(self, name: str, make: Callable[[], bytes | str]) -> str:
+        """Returns its address. `make` must read nothing that the visitor can change afterwards."""
+        secret = secrets.token_urlsafe(16)
+        _by_secret[secret] = self._on_page[secret] = _Offer(name, make, self._problems, self._one_at_a_time)
+        return "." + ROUTE.format(secret=secret)
 
-    def withdraw_stale(self) -> None:
-        """Call when a whole page has been drawn. An offer holds on to its run."""
-        self._files, self._fresh = {kind: self._files[kind] for kind in self._fresh}, set()
+    def begin_page(self) -> None:
+        """An offer holds on to its run, so older ones are withdrawn."""
+        for secret in self._on_last_page:
+            _by_secret.pop(secret, None)
+        self._on_last_page, self._on_page = self._on_page, {}
 
-    def answer(self, kind: str) -> Response:
-        try:
-            if not (offer := self._files.get(kind)):
-                raise InputError("That download is no longer on the page.")
-            name, make = offer
-            with self._one_at_a_time:
-                data = make()
-        except InputError as error:
-            self._problems.append(str(error))
-            return PlainTextResponse(str(error), 409)
-        except Exception:
-            self._problems.append("That file could not be made. The server's log has the details.")
-            raise
-        headers = {"Content-Disposition": f'attachment; filename="{name}"', "Cache-Control": "no-store"}
-        return Response(data, media_type="application/octet-stream", headers=headers)
-
-
-_by_secret: WeakValueDictionary[str, Offers] = WeakValueDictionary()
+    def pack_away(self) -> None:
+        self.begin_page()
+        self.begin_page()
 
 
 def serve(request: Request) -> Response:
-    if offers := _by_secret.get(request.path_params["secret"]):
-        return offers.answer(request.path_params["kind"])
-    return PlainTextResponse("That download is no longer on offer.", 404)
+    offer = _by_secret.get(request.path_params["secret"])
+    if offer is None:
+        return PlainTextResponse("That download is no longer on offer. Press its button again.", 404)
+    try:
+        with offer.one_at_a_time:
+            data = offer.make()
+    except InputError as error:
+        offer.problems.append(str(error))
+        return PlainTextResponse(str(error), 409)
+    except Exception:
+        offer.problems.append("That file could not be made. The server's log has the details.")
+        raise
+    headers = {"Content-Disposition": f'attachment; filename="{offer.name}"', "Cache-Control": "no-store"}
+    return Response(data, media_type="application/octet-stream", headers=headers)

@@ -21,7 +21,8 @@ PLOTLY = f"plotly-{version('plotly')}.min.js"
 @cache
 def _tags() -> bytes:
     parts = "".join(path.read_text("utf-8") for path in (internals.FOLDER / "plotly.js", *sorted(BROWSER.glob("*.js"))))
-    parts = f"(() => {{\n{parts}\nwindow.gcnParts = {{ address, chart, code, table }}\n}})()\n//# sourceURL=gcn_parts"
+    parts += "\nwindow.gcnParts = { address, chart, code, table, textBox }"
+    parts = f"(() => {{\n{parts}\n}})()\n//# sourceURL=gcn_parts"
     tab = f"<script>{(internals.FOLDER / 'tab.js').read_text('utf-8')}</script><script>{parts}</script>"
     hints = (f'<link rel="modulepreload" href="{part}">' for part in internals.first_parts())
     return "".join([tab, f'<script async id="gcn-plotly" src="./{PLOTLY}"></script>', *hints]).encode()

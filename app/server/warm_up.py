@@ -19,7 +19,7 @@ class WarmUp(Job):
     def __init__(self) -> None:
         self.stage = 0
 
-    def jobs(self) -> list[Job]:
+    def active_jobs(self) -> list[Job]:
         return [self]
 
     @property

@@ -18,6 +18,7 @@ from ..server import hosting
 from . import link, own_model
 from .registry import REGISTRY, REMEMBERED_SECONDS, THIS_START
 from .visitor import Visitor
+from .workbook import workbook_of
 
 
 @dataclass(frozen=True)
@@ -28,14 +29,17 @@ class Ticket:
     key: str = ""
     held: str = ""  # what the tab had, in words
     moved: bool = True  # whether the address is another than the page last gave it
+    browser: str = ""  # a secret that all the tabs of one browser share
 
     @classmethod
     def among(cls, protocols: Iterable[str]) -> Ticket | None:
         for text in (word.removeprefix("gcn.") for word in protocols if word.startswith("gcn.")):
             with suppress(ValueError, AttributeError, RecursionError):
                 given = json.loads(base64.urlsafe_b64decode(text + "=="))
-                address, key, held = (str(given.get(name, "")) for name in ("address", "key", "held"))
-                return cls(address.removeprefix("?"), key, held, bool(given.get("moved", True)))
+                address, key, held, browser = (
+                    str(given.get(name, "")) for name in ("address", "key", "held", "browser")
+                )
+                return cls(address.removeprefix("?"), key, held, bool(given.get("moved", True)), browser)
         return None
 
 
@@ -47,22 +51,23 @@ def arrive(ticket: Ticket, is_connected: Callable[[str], bool]) -> Visitor:
         visitor = known.twin()
     else:
         visitor = _newcomer(ticket)
+    address = parse_qsl(ticket.address, keep_blank_values=True)
     if ticket.moved or not known:
-        link.follow(visitor, parse_qsl(ticket.address, keep_blank_values=True))
+        link.follow(visitor, address)
+    if not known and not link.names_an_experiment(address):
+        with link.reported(visitor):
+            _begin(visitor)
     return visitor
 
 
 def _newcomer(ticket: Ticket) -> Visitor:
-    visitor = Visitor()
+    visitor = Visitor(workbook_of(ticket.browser))
     with REGISTRY.lock:
         if REGISTRY.room(visitor, visitor.holdings()) < 0:
             raise InputError("This server is full. Try again in a few minutes.")
         REGISTRY.make_room(visitor, visitor.holdings())
-    if not link.names_an_experiment(parse_qsl(ticket.address)):
-        with link.reported(visitor):
-            _begin(visitor)
     found = own_model.reading()
-    visitor.model_seen = found and found.latest
+    visitor.view.model_seen = found and found.latest
     if ticket.key and ticket.held:
         cause = "The server has been restarted"
         if ticket.key.startswith(THIS_START):

@@ -2,61 +2,73 @@
 
 from __future__ import annotations
 
-import difflib
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import astuple, replace
-from typing import Any
+from dataclasses import replace
 
 from gcn_core import Config, Graph, InputError, ModelError
 from gcn_core.data import Setting
-from gcn_core.experiments import SETTINGS, Setup
-from gcn_core.inspection.what_if import Edit, Isolate, SetEdge, SetFeature, SetWeights, Silence
+from gcn_core.experiments import SETTINGS, Setup, no_effect
+from gcn_core.inspection.what_if import read_edit, write_edit
+from gcn_core.own import OwnModel
 
 from ..server import hosting
-from ..text import listed
 from . import own_model
+from .edits import Edits
+from .saved import RunWork
+from .view import BAD_LINK, Highlight
 from .visitor import Visitor
 
 Link = Sequence[tuple[str, str]]
 OWN = "own-"  # and then the graph's key
-EXPERIMENT = (*SETTINGS, "epoch", "trained", "node", "edit")
-CONTROLS = (
-    "view",
-    "lesson",
-    "colour",
-    "unit",
-    "mark",
-    "left",
-    "hops",
-    "edges",
-    "method",
-    "perplexity",
-    "training",
-    "stage",
-)
-BAD_LINK = "The link has a problem, so a default is used. "
+NEXT = "next-"  # and then a setting's name: the sidebar has it, and the run on screen does not yet
+OF_A_CONFIG = (*Config.declared(), "model")
+# The names of the run and its work. Any other is that of a page's own control.
+EXPERIMENT = (*SETTINGS, "model", "epoch", "trained", "node", "find", "edit", *(NEXT + name for name in OF_A_CONFIG))
 NOT_OURS = ("code", "embed", "embed_options")
 
 
 def parameters(visitor: Visitor) -> Link:
-    """`epoch` is the one on screen; `trained` is given where the run goes further. An upload's data stays out."""
-    setup, playback = visitor.experiment.setup, visitor.experiment.playback
-    moment, journey = playback.moment, playback.journey
-    epoch = moment.epoch if journey is None else journey.goal if journey.then is None else journey.then
-    trained = max(
-        moment.run.epochs + moment.run.diverged, journey.goal if journey else 0
-    )  # with the update that failed
+    """An upload's data stays out."""
+    setup, view = visitor.experiment.setup, visitor.view
     link = {"code": hosting.join_code()} if hosting.join_code() else {}
-    link |= {"graph": ""} | setup.link()  # even the default graph is named, or the link would name no experiment
-    link["graph"] = OWN + setup.source.key if isinstance(setup.source, Graph) else setup.source
-    link |= {"trained": str(trained)} if trained > epoch else {}
-    link |= {"epoch": str(epoch)} if trained else {}
-    if isinstance(setup.source, Graph):
-        return [*link.items(), *visitor.linked.items()]
-    link |= {} if visitor.node is None else {"node": visitor.node}
-    return [*link.items(), *visitor.linked.items(), *(("edit", _edit_text(edit)) for edit in visitor.edits)]
+    link |= of_setup(setup) | _of_epochs(visitor) | _of_next_settings(visitor)
+    if not visitor.has_public_graph:
+        return [*link.items(), *view.link.items()]
+    if view.node is not None:
+        link["node"] = view.node
+    if view.highlight and view.highlight.words:
+        link["find"] = view.highlight.words
+    return [*link.items(), *view.link.items(), *(("edit", write_edit(edit)) for edit in visitor.editor.made)]
+
+
+def of_setup(setup: Setup) -> dict[str, str]:
+    """Even the default graph is named, or the link would name no experiment."""
+    graph = OWN + setup.source.key if isinstance(setup.source, Graph) else setup.source
+    link = {"graph": graph} | {name: text for name, text in setup.link().items() if name != "graph"}
+    if setup.config.model:
+        link["model"] = setup.config.model.digest
+    return link
+
+
+def _of_epochs(visitor: Visitor) -> dict[str, str]:
+    """`epoch` is the one on screen; `trained` is given where the run goes further."""
+    moment, journey = visitor.experiment.playback.moment, visitor.experiment.playback.journey
+    epoch, trained = moment.epoch, moment.run.epochs + moment.run.diverged  # with the update that failed
+    if journey:
+        epoch = journey.goal if journey.then is None else journey.then
+        trained = max(trained, journey.goal)
+    link = {"trained": str(trained)} if trained > epoch else {}
+    return link | ({"epoch": str(epoch)} if trained else {})
+
+
+def _of_next_settings(visitor: Visitor) -> dict[str, str]:
+    wanted, shown = visitor.setup.config, visitor.experiment.setup.config
+    differing = {name: value for name, value in wanted.in_effect().items() if value != getattr(shown, name)}
+    link = {name: SETTINGS[name].written(value) for name, value in differing.items()}
+    if wanted.model and wanted.model != shown.model:
+        link |= {"conv": wanted.conv, "model": wanted.model.digest}
+    return {NEXT + name: text for name, text in link.items()}
 
 
 def names_an_experiment(link: Link) -> bool:
@@ -64,13 +76,14 @@ def names_an_experiment(link: Link) -> bool:
 
 
 def follow(visitor: Visitor, link: Link) -> None:
-    """A link that names no experiment leaves the one on screen alone."""
-    texts = dict(link)
-    visitor.asked = {name: text for name, text in texts.items() if name not in (*EXPERIMENT, *NOT_OURS)}
+    """It resets what it does not name. But one that names no experiment leaves the run on screen alone."""
+    texts = {name: text for name, text in link if name not in NOT_OURS}
+    if texts:
+        visitor.problems.clear()
+        visitor.view.follow({name: text for name, text in texts.items() if name not in EXPERIMENT})
     if names_an_experiment(link):
-        _follow_experiment(visitor, texts, [text for name, text in link if name == "edit"])
-    if texts.keys() - NOT_OURS:
-        visitor.choices = {name: value for name, value in visitor.choices.items() if not control(name)}
+        with reported(visitor):  # if the run is refused, its node and edits are not for the one that stays
+            _follow_experiment(visitor, texts, [text for name, text in link if name == "edit"])
 
 
 @contextmanager
@@ -82,108 +95,93 @@ def reported(visitor: Visitor) -> Iterator[None]:
         visitor.problems.append(f"{blame}{error}")
 
 
-def _follow_experiment(visitor: Visitor, texts: dict[str, str], edits: list[str]) -> None:
-    source = None
+def _follow_experiment(visitor: Visitor, texts: dict[str, str], edit_texts: list[str]) -> None:
+    setup: Setup | None = Setup()
     if texts.get("graph", "").startswith(OWN):
-        key = texts.pop("graph").removeprefix(OWN)
-        if not (source := next((graph for graph in visitor.shelf.sources() if graph.key == key), None)):
-            visitor.problems.append(
-                "This link was made on an uploaded graph, which no link carries. Load its files on the Data page."
-            )
-            return
-    start = Setup()
-    if texts.get("conv", "").lower() == "own":  # which model that is was settled when the app was started
-        del texts["conv"]
-        with reported(visitor):
-            start = Setup(config=Config().with_model(own_model.latest()))
-    setup, problems = start.with_link(texts)
-    visitor.problems.extend(BAD_LINK + problem for problem in problems)
-    idle = texts.keys() & SETTINGS.keys() - {"preset", *setup.values()}
+        setup = _on_own_graph(visitor, texts.pop("graph").removeprefix(OWN))
+    if setup is None:
+        return
+    setup = _with_settings(visitor, setup, texts)
+    waiting = {name: texts[NEXT + name] for name in OF_A_CONFIG if NEXT + name in texts}
+    work = RunWork(next_config=_with_settings(visitor, setup, waiting).config if waiting else None)
     with reported(visitor):
-        setup.require_effect(idle)
-    setup = start.with_link({name: text for name, text in texts.items() if name not in idle})[0] if idle else setup
-    if source:
-        own = visitor.shelf.own(source)
-        setup = replace(setup, source=source, origin=own.origin if own else "")
+        work = replace(work, edits=Edits.of([read_edit(text) for text in edit_texts]))
     epochs = {}
     for name in sorted({"epoch", "trained"} & texts.keys()):
         with reported(visitor):
             epochs[name] = int(Setting(name, 0, "", "", high=setup.config.epochs).parse(texts[name]))
-    with reported(visitor):  # if the run is refused, its node and edits are not for the one that stays
-        goal = max(epochs.values(), default=0)
-        visitor.keep()
-        made = (kept for kept in visitor.shelf.runs if kept.setup == setup and kept.run.epochs == goal)
-        visitor.start(setup, next((kept.run for kept in made), None))
-        if goal:
-            visitor.experiment.playback.play(goal, then=epochs.get("epoch", goal))
-        if not source:  # otherwise the link could not say
-            visitor.node, visitor.edits = None, []
+    goal = max(epochs.values(), default=0)
+
+    _show_run(visitor, setup, goal, work)
+    if goal:
+        visitor.experiment.playback.play(goal, then=epochs.get("epoch", goal))
+    if work.next_config:
+        visitor.setup = replace(visitor.setup, config=work.next_config)
+    with reported(visitor):
+        _show_nodes(visitor, texts)
+    if work.edits.made and work.edits != visitor.editor.edits:
+        visitor.editor.take(work.edits)
+
+
+def _on_own_graph(visitor: Visitor, key: str) -> Setup | None:
+    source = next((graph for graph in visitor.saved.sources() if graph.key == key), None)
+    if source is None:
+        visitor.problems.append(
+            "This link was made on an uploaded graph, which no link carries. Load its files on the Data page."
+        )
+        return None
+    own = visitor.saved.own(source)
+    return Setup(source, origin=own.origin if own else "")
+
+
+def _with_settings(visitor: Visitor, start: Setup, texts: Mapping[str, str]) -> Setup:
+    """A setting that is wrong, or that this set-up does not have, is reported and left out."""
+    if texts.get("conv", "").lower() == "own":
+        texts = {name: text for name, text in texts.items() if name != "conv"}
         with reported(visitor):
-            graph = visitor.experiment.graph
-            visitor.node = graph.node_ids[graph.row(texts["node"])] if "node" in texts else visitor.node
-        visitor.add_edits([_read_edit(text) for text in edits])
+            start = replace(start, config=start.config.with_model(_model(visitor, texts.get("model"))))
+    setup, problems = start.with_link(texts)
+    absent = sorted(texts.keys() & SETTINGS.keys() - {"preset", *setup.values()})
+    problems += [str(no_effect(name, setup)) for name in absent]
+    visitor.problems.extend(BAD_LINK + problem for problem in problems)
+    setup, _ = start.with_link({name: text for name, text in texts.items() if name not in absent})
+    return setup
 
 
-def _edit_text(edit: Edit) -> str:
-    if isinstance(edit, SetEdge):
-        return shlex.join(["cut" if edit.weight == 0 else "join", edit.source, edit.target])
-    if isinstance(edit, SetWeights):
-        return shlex.join(
-            ["weights", edit.parameter, *(str(part).removesuffix(".0") for cell in edit.cells for part in cell)]
+def _model(visitor: Visitor, digest: str | None) -> OwnModel:
+    """Which file that is was settled when the app was started. A link can only choose among its versions."""
+    if digest and (version := own_model.version(digest)):
+        return version
+    latest = own_model.latest()
+    if digest:
+        visitor.problems.append(
+            f"This link was made with another version of the model, which this server does not have. "
+            f"This is {latest.title}, so the numbers may differ."
         )
-    return shlex.join(
-        [{SetFeature: "set", Isolate: "isolate", Silence: "silence"}[type(edit)], *map(str, astuple(edit))]
-    )
+    return latest
 
 
-def _read_edit(text: str) -> Edit:
-    try:
-        match shlex.split(text):
-            case ["cut" | "join" as verb, source, target]:
-                return SetEdge(source, target, 0.0 if verb == "cut" else None)
-            case ["set", node, feature, value]:
-                return SetFeature(node, int(feature), float(value))
-            case ["isolate", node]:
-                return Isolate(node)
-            case ["silence", unit]:
-                return Silence(int(unit))
-            case ["weights", parameter, *parts] if parts:
-                cells = zip(map(int, parts[::3]), map(int, parts[1::3]), map(float, parts[2::3]), strict=True)
-                return SetWeights(parameter, tuple(cells))
-    except ValueError:
-        pass
-    raise InputError(
-        "edit must be cut A B, join A B, set NODE FEATURE VALUE, isolate NODE, silence UNIT or "
-        f"weights PARAMETER ROW COLUMN VALUE…, not {text!r:.40}."
-    )
+def _show_run(visitor: Visitor, setup: Setup, epochs: int, wanted: RunWork) -> None:
+    """A run that has been made already is not trained again. If it has other work than the link's, it keeps that."""
+    visitor.keep()
+    made = [saved for saved in visitor.saved.runs if saved.run.epochs + saved.run.diverged == epochs]
+    made = [saved for saved in made if saved.is_of(setup)]
+    says_edits = not isinstance(setup.source, Graph)
+    for saved in reversed(made):
+        edits_agree = not says_edits or saved.work.edits in (Edits(), wanted.edits)
+        if edits_agree and saved.work.next_config in (None, wanted.next_config):
+            visitor.reopen(saved)
+            return
+    visitor.start(setup, made[0].run if made else None)
 
 
-def control(name: str) -> str:
-    """What a page's control is called in a link, if it stands there: "inspect view" is that page's `view`."""
-    return "view" if name.endswith(" view") else name if name in CONTROLS else ""
-
-
-def read_choice(name: str, text: str, default: Any, options: dict[str, Any]) -> Any:
-    """The value that a link's text gives a page's control, which has this default and these options."""
-    if "options" not in options:
-        return Setting(name, default, "", "", low=options.get("min_value", 0), high=options.get("max_value", 1)).parse(
-            text
-        )
-    offered = {choice_text(option): option for option in options["options"]}
-    if text.lower() not in offered:
-        raise InputError(f"{name} must be {listed(list(offered), 'or')} here, not {text!r:.40}.")
-    return offered[text.lower()]
-
-
-def choice_text(value: object) -> str:
-    return str(value).lower()
-
-
-def report_unanswered(visitor: Visitor) -> None:
-    """Call when a page has been drawn, and its controls have taken what the link asked of them."""
-    for name in list(visitor.asked)[:5]:
-        close = difflib.get_close_matches(name.lower(), [*EXPERIMENT, *CONTROLS], 1)
-        why = "does not apply here" if name in CONTROLS else "is not a name that links can have"
-        hint = f" Did you mean {close[0]}?" if close and name not in CONTROLS else ""
-        visitor.problems.append(f"The link's {name!r:.40} {why}, so it was left out.{hint}")
-    visitor.asked = {}
+def _show_nodes(visitor: Visitor, texts: Mapping[str, str]) -> None:
+    graph, view = visitor.experiment.graph, visitor.view
+    if visitor.has_public_graph:  # otherwise the link could not say
+        view.node = None
+        if view.highlight and view.highlight.words:
+            view.highlight = None
+    if words := texts.get("find"):
+        view.highlight = Highlight.of_search(graph, words)
+    if "node" in texts:
+        view.node = graph.node_ids[graph.row(texts["node"])]

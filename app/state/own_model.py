@@ -58,3 +58,9 @@ def latest() -> OwnModel:
     if found.latest is None:
         raise ModelError(found.error)
     return found.latest
+
+
+def version(digest: str) -> OwnModel | None:
+    """Among those that the file has held since the app was started."""
+    found = reading()
+    return next((model for model in found.versions if model.digest == digest), None) if found else None

@@ -13,6 +13,7 @@ from functools import cache
 import gcn_core as gcn
 
 from ..server import hosting
+from ..work.pool import Job
 
 REMEMBERED_SECONDS = 2 * 60 * 60
 LIBRARIES = 600 * 2**20  # what the server takes with nobody in it
@@ -31,6 +32,10 @@ class Guest(ABC):
         self.seen = time.monotonic()
         self.reserved: dict[Hashable, int] = {}  # bytes for work in hand
         self.problems: list[str] = []  # shown at the top of the page until the next action
+        self.losses: list[str] = []  # and these until they are dismissed
+
+    @abstractmethod
+    def active_jobs(self) -> list[Job]: ...
 
     @abstractmethod
     def holdings(self) -> Holdings: ...

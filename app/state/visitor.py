@@ -1,83 +1,84 @@
-"""All that one browser tab has chosen and made. It carries across pages and reloads, and no other tab can reach it."""
+"""One browser tab: the run on its screen, and the parts that hold everything else that it has chosen and made."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import nullcontext, suppress
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-import numpy as np
-
-from gcn_core import Config, Graph, InputError, Run, Trainer
+from gcn_core import Config, Graph, InputError, Run, SplitRule, Trainer
 from gcn_core.data import counted
-from gcn_core.experiments import Setup, Sweep
-from gcn_core.inspection.what_if import Edit, Isolate, SetEdge, SetWeights, edited_run
+from gcn_core.experiments import Setup
+from gcn_core.inspection.what_if import SetWeights
 from gcn_core.runs import check_memory, memory_needed
 
 from ..server.downloads import Offers
-from ..text import listed, short
+from ..text import listed
 from ..work.experiment import Experiment
-from ..work.jobs import Collector, SweepJob
-from ..work.playback import Moment, packed_away
-from ..work.pool import POOL, Job
-from .registry import REGISTRY, Guest, Holdings, sweep_processes
-from .relabelling import Relabelling
-from .shelf import MAX_GRAPHS, MAX_RUNS, KeptRun, OwnGraph, Shelf
+from ..work.pool import Job
+from . import carrying
+from .corrections import Corrections
+from .edits import Editor, Edits
+from .jobs import Jobs
+from .registry import REGISTRY, Guest, Holdings
+from .saved import MAX_GRAPHS, MAX_RUNS, OwnGraph, RunWork, Saved, SavedRun
 from .sizes import run_holdings
-from .upload import Upload
+from .upload import Upload, Uploads
+from .view import View
 from .workbook import Workbook
 
-MAX_EDITS, MAX_TYPED = 50, 150  # so that an address stays short enough for any proxy
-T = TypeVar("T")
 
+@dataclass(frozen=True)
+class GraphWork:
+    """How a graph was when it left the screen, and is again when it comes back."""
 
-@dataclass(frozen=True, eq=False)
-class Highlight:
-    rows: np.ndarray
-    title: str
-    words: str = ""  # that were searched for
-
-    @classmethod
-    def of_search(cls, rows: Sequence[int] | np.ndarray, words: str) -> Highlight:
-        return cls(np.asarray(rows), f"with “{short(words.strip(), 40)}”", words)
+    rule: SplitRule = field(default_factory=SplitRule)
+    node: str | None = None
+    last_run: int = 0  # the number of the saved run that was on screen
 
 
 class Visitor(Guest):
-    def __init__(self) -> None:
+    def __init__(self, workbook: Workbook | None = None) -> None:
         super().__init__()
         self.setup = Setup()  # what the controls say; the experiment's set-up may be older
         self.experiment = Experiment(self.setup, Trainer(self.setup.graph()))
-        self.shelf = Shelf()
-        self.upload: Upload | None = None  # the files on the Data page
-        self.node: str | None = None
-        self.highlight: Highlight | None = None
-        self.edits: list[Edit] = []
-        self.relabellings: dict[str, Relabelling] = {}  # by the first graph's digest
-        self.workbook = Workbook()  # their answers in the lessons
-        self.errands: dict[str, Job] = {}  # sweeps, lessons and answers being worked out, one of each kind
-        self.choices: dict[str, Any] = {}  # the pages' own controls
-        self.asked: dict[str, str] = {}  # what a link wants of those controls, until they are drawn
-        self.linked: dict[str, str] = {}  # what the address says of those that are on screen
-        self.losses: list[str] = []  # shown at the top of the page until they are dismissed
-        self.model_seen: object = None  # the version of the model's file that they have been offered
+        self.editor = Editor(self.experiment.playback)
+        self.saved = Saved()
+        self.corrections = Corrections()
+        self.uploads = Uploads()
+        self.jobs = Jobs(self)
+        self.view = View()
+        self.workbook = workbook or Workbook()
         self.offers = Offers(self.problems)
+        self._graph_work: dict[str, GraphWork] = {}  # by `_key`
         self._on_screen = run_holdings(self.setup, self.experiment.graph)
-        self._last_kept: Run | None = None
-        self._edited: tuple[Run, list[Edit], Run] | None = None  # a run, the edits, and its copy with them
-        # What stood beside each run when it left the screen, and comes back with it: settings, highlight and edits.
-        self._asides: dict[Hashable, tuple[Config, Highlight | None, list[Edit]]] = {}
+        self._last_kept: tuple[Run, RunWork] | None = None
 
-    def jobs(self) -> list[Job]:
-        return [] if self.away else [*self.experiment.jobs(), *self.errands.values()]
+    def active_jobs(self) -> list[Job]:
+        return [] if self.away else [*self.experiment.jobs(), *self.jobs]
 
     @property
     def mismatch(self) -> list[str]:
         """The settings that no longer match the run on screen."""
         return _differences(self.setup, self.experiment.setup)
 
+    @property
+    def has_public_graph(self) -> bool:
+        """Otherwise the graph on screen is an upload, and none of its ids or words may stand in the address."""
+        return not isinstance(self.setup.source, Graph)
+
+    def graph_work(self, source: str | Graph) -> GraphWork:
+        if source == self.setup.source:
+            return GraphWork(self.setup.rule, self.view.node, self.experiment.number)
+        return self._graph_work.get(_key(source), GraphWork())
+
+    def on_graph(self, source: str | Graph, origin: str = "") -> Setup:
+        """The settings in the sidebar, on that graph under its own split rule."""
+        return replace(self.setup, source=source, origin=origin, rule=self.graph_work(source).rule)
+
     def change(self, changes: Mapping[str, Any]) -> None:
-        self.adopt(self.setup.changed(changes))
+        setup = self.on_graph(changes["graph"]) if "graph" in changes else self.setup
+        self.adopt(setup.changed(changes))
 
     def adopt(self, setup: Setup) -> None:
         """Take new settings. A trained run stays on screen, unless the graph or the split has changed."""
@@ -87,223 +88,198 @@ class Visitor(Guest):
             return
         if _differences(setup, shown) in ([], ["epochs"]):
             if setup.config.epochs > shown.config.epochs:
-                self._make_room(self._with_this_run() if playback.complete else self.shelf, setup, playback.run.graph)
+                self.keep()
+                self._make_room(self.saved, setup, playback.run.graph)
             playback.extend(setup.config.epochs)
         self.setup = setup
 
     def start(
-        self, setup: Setup, run: Run | None = None, *, upload: Upload | None = None, replacing: Graph | None = None
+        self, setup: Setup, run: Run | None = None, *, upload: Upload | None = None, replacing: Collection[Graph] = ()
     ) -> None:
-        """Put an untrained network on screen, or a run made earlier, and keep the run that was there.
+        """Put an untrained network on screen, or a run made earlier, and save the run that was there with its work.
 
         If that is refused, nothing changes.
         """
         same_data = setup.data == self.experiment.setup.data
         graph = run.graph if run else self.experiment.graph if same_data else setup.graph()
-        shelf = self._with_this_run()
+        work = self._work()
+        if same_data and setup.config == self.setup.config:  # they wait no longer
+            work = replace(work, next_config=None)
+        saved, number = self.saved.with_run(self._as_saved(work))
         if isinstance(setup.source, Graph):
-            known = shelf.own(setup.source)
+            known = saved.own(setup.source)
             own = known if known and not upload else OwnGraph(setup.source, setup.origin, upload)
-            shelf = shelf.without(shelf.own(replacing)).with_graph(own)
-        before = self.shelf, self._on_screen, self.losses[:]
-        self._make_room(shelf, setup, graph)
+            saved = saved.without(*map(saved.own, replacing)).with_graph(own)
+        before = self.saved, self._on_screen, self.losses[:]
+        self._make_room(saved, setup, graph)
         try:
             experiment = Experiment(setup, Trainer.resume(run) if run else Trainer(graph, setup.config))
         except InputError:
-            self.shelf, self._on_screen, self.losses[:] = before
+            self.saved, self._on_screen, self.losses[:] = before
             raise
+        self._graph_work[_key(self.setup.source)] = GraphWork(self.setup.rule, self.view.node, number)
+        self._show(experiment)
+
+    def _show(self, experiment: Experiment) -> None:
         experiment.playback.set_speed(self.experiment.playback.speed)
+        graph, source = experiment.graph, experiment.setup.source
         if graph.node_ids != self.experiment.graph.node_ids:
-            self.node = None
-        self._asides.pop(self._place(), None)
-        waiting = self.experiment.setup if setup.config == self.setup.config else self.setup  # or the new run has them
-        self._asides[self._place()] = waiting.config, self.highlight, self.edits
-        self._asides = dict(list(self._asides.items())[-MAX_RUNS:])
-        self.setup, self.experiment, self.highlight, self.edits = setup, experiment, None, []
-        self._last_kept = self._edited = None
-        if run and self._place() in self._asides:
-            config, self.highlight, self.edits = self._asides[self._place()]
-            self.setup = replace(setup, config=config)
+            node = self._graph_work.get(_key(source), GraphWork()).node
+            self.view.node = node if node in graph.node_ids else None
+        self.setup, self.experiment, self.editor = experiment.setup, experiment, Editor(experiment.playback)
+        self.view.highlight = self._last_kept = None
+
+    def restart(self, setup: Setup) -> None:
+        """As `start`, with the weights that were typed last on that graph, as far as they still have a place.
+
+        A network that was never trained hands on all its other edits too, and its highlight.
+        """
+        self.start(setup)
+        earlier = self.saved.run(self._graph_work.get(_key(setup.source), GraphWork()).last_run)
+        if earlier is None:
+            return
+        edits = [edit for edit in earlier.work.edits.made if earlier.is_untrained or isinstance(edit, SetWeights)]
+        carried = carrying.carried_over(edits, earlier.run, self.experiment.playback.run)
+        self.editor.take(Edits.of(carried))
+        if lost := carrying.count(edits) - carrying.count(carried):
+            self.losses.append(
+                f"This network has no place for {lost} of your edits and typed weights. "
+                f"They are still with {earlier.title}, on the Compare page."
+            )
+        elif earlier.is_untrained:
+            self.experiment.number = earlier.number
+            highlight = earlier.work.highlight
+            if highlight and highlight.epoch is None and earlier.run.graph.node_ids == self.experiment.graph.node_ids:
+                self.view.highlight = highlight
+
+    def reopen(self, saved: SavedRun) -> None:
+        """Put a saved run on screen, with its work."""
+        self.start(saved.setup, saved.run)
+        saved = self.saved.run(saved.number) or saved  # it may have been the one on screen
+        self.experiment.number = saved.number
+        self.editor.take(saved.work.edits)
+        self.view.highlight = saved.work.highlight
+        self.setup = replace(saved.setup, config=saved.work.next_config or saved.setup.config)
 
     def open(self, run: Run, origin: str) -> None:
         """A run from a file. `origin` is Python that reads its graph again."""
+        edits, run = Edits.of(run.edits), run.unedited
         setup = Setup(self.recognise(run.graph, run.graph.name), run.config, origin=origin)
         self.start(setup, replace(run, task=replace(run.task, graph=setup.graph())))
+        self.editor.take(edits)
 
-    def _place(self) -> Hashable:
-        return self.experiment.graph.key, self.experiment.setup.config, self.experiment.playback.run.epochs
-
-    def recognise(self, graph: Graph, name: str, replacing: Graph | None = None) -> str | Graph:
-        """As `Shelf.recognise`. No name is used again while a run or a sweep still shows it."""
-        titles = [job.title for job in self.errands.values() if isinstance(job, SweepJob)]
-        return self._with_this_run().recognise(graph, name, titles, replacing)
+    def recognise(self, graph: Graph, name: str, replacing: Collection[Graph] = ()) -> str | Graph:
+        """As `Saved.recognise`. No name is used again while a run or a sweep still shows it."""
+        saved, _ = self.saved.with_run(self._as_saved(self._work()))
+        return saved.recognise(graph, name, [job.title for job in self.jobs.sweeps().values()], replacing)
 
     def keep(self) -> None:
-        """Put the run on screen on the Compare page, if it stands still. Its room was found when it began."""
-        playback = self.experiment.playback
-        if not playback.busy and playback.run is not self._last_kept:
-            self._last_kept = playback.run
-            self._shelve(self._with_this_run(), [])
+        """Save the run on screen, if it stands still. Its room was found when it began."""
+        playback, work = self.experiment.playback, self._work()
+        if not playback.busy and (playback.run, work) != self._last_kept:
+            self._last_kept = playback.run, work
+            saved, self.experiment.number = self.saved.with_run(self._as_saved(work))
+            self._store(saved, [])
 
-    def _with_this_run(self) -> Shelf:
+    def _work(self) -> RunWork:
+        return RunWork(self.editor.edits, self.view.highlight, self.setup.config if self.mismatch else None)
+
+    def _as_saved(self, work: RunWork) -> SavedRun:
         playback = self.experiment.playback
         run = playback.run
         finished = bool(run.stop) or (run.epochs >= run.config.epochs and not playback.stepped)
-        return self.shelf.with_run(replace(self.experiment.setup, config=run.config), run, finished)
+        return SavedRun(self.experiment.number, replace(self.experiment.setup, config=run.config), run, finished, work)
 
-    def _shelve(self, shelf: Shelf, dropped: list[OwnGraph | KeptRun]) -> None:
+    def remove_run(self, number: int) -> None:
+        """If it is on screen, an untrained network takes its place."""
+        saved = self.saved.run(number)
+        if saved and (number == self.experiment.number or self._is_copy_of(saved)):
+            self.start(self.setup)
+        self.saved = self.saved.without(self.saved.run(number))
+
+    def _is_copy_of(self, saved: SavedRun) -> bool:
+        """Whether the run on screen is that one made again, and so would be saved in its place."""
+        return not self.experiment.number and saved.repeats(self._as_saved(RunWork()))
+
+    def remove_graph(self, graph: Graph) -> None:
+        """With its runs and all other work on it. If it is on screen, the first built-in graph takes its place."""
+        if self.setup.source is graph:
+            self.restart(self.on_graph(Setup().source))
+        runs = [saved for saved in self.saved.runs if saved.setup.source is graph]
+        self.saved = self.saved.without(self.saved.own(graph), *runs)
+        self._graph_work.pop(_key(graph), None)
+        self.corrections.forget(graph)
+        self.jobs.forget(graph)
+
+    def _store(self, saved: Saved, dropped: list[OwnGraph | SavedRun]) -> None:
         if dropped:
             self.losses.append(f"To free memory, {listed([item.title for item in dropped])} had to go.")
-        for item in list(shelf.excess()):
-            shelf = shelf.without(item)
+        for item in list(saved.excess()):
+            saved = saved.without(item)
             self.losses.append(f"Only {MAX_RUNS} runs and {MAX_GRAPHS} graphs are kept, so {item.title} had to go.")
-        self.shelf, self.losses[:] = shelf, self.losses[-3:]
+        self.saved, self.losses[:] = saved, self.losses[-3:]
 
-    def _make_room(self, shelf: Shelf, setup: Setup, graph: Graph) -> None:
-        """For this set-up on screen beside this shelf. The oldest things on it give way, but only if that is enough."""
+    def _make_room(self, saved: Saved, setup: Setup, graph: Graph) -> None:
+        """For this set-up on screen beside what is saved. The oldest things give way, but only if that is enough."""
         on_screen, dropped = run_holdings(setup, graph), []
-        spare = [item for item in shelf.items() if item is not shelf.own(setup.source)]
+        spare = [item for item in saved.items() if item is not saved.own(setup.source)]
         with REGISTRY.lock:
-            while (room := REGISTRY.room(self, self._holdings(shelf, on_screen))) < 0 and spare:
+            while (room := REGISTRY.room(self, self._holdings(saved, on_screen))) < 0 and spare:
                 dropped.append(spare.pop(0))
-                shelf = shelf.without(dropped[-1])
+                saved = saved.without(dropped[-1])
             check_memory(graph, setup.config, memory_needed(graph, setup.config) + room)
             self._on_screen = on_screen
-            self._shelve(shelf, dropped)
+            self._store(saved, dropped)
             REGISTRY.make_room(self, self.holdings())
 
-    def set_edits(self, edits: list[Edit]) -> None:
-        """All of them, or no change if one is refused."""
-        if len(edits) > MAX_EDITS:
-            raise InputError(f"At most {MAX_EDITS} edits can be stacked.")
-        if sum(len(edit.cells) for edit in edits if isinstance(edit, SetWeights)) > MAX_TYPED:
-            raise InputError(f"At most {MAX_TYPED} weights can be typed.")
-        self._edited_copy(self.experiment.playback.run, edits)
-        self.edits = edits
-
-    def add_edits(self, new: list[Edit]) -> None:
-        self.set_edits([*self.edits, *new])
-
-    def toggle_edge(self, first: int, second: int) -> None:
-        """Cut it or add it. If that only takes back an earlier edit, that edit goes."""
-        run = self.with_edits(self.experiment.playback.moment).run
-        ends = run.graph.node_ids[first], run.graph.node_ids[second]
-        related = [edit for edit in self.edits if isinstance(edit, Isolate) and edit.node in ends]
-        same = [edit for edit in self.edits if isinstance(edit, SetEdge) and {edit.source, edit.target} == {*ends}]
-        if len(same) == 1 and not related:
-            self.set_edits([edit for edit in self.edits if edit is not same[0]])
-        else:
-            self.add_edits([SetEdge(*ends, 0.0 if second in run.graph.neighbours(first) else None)])
-
-    def type_weights(self, parameter: str, cells: Mapping[tuple[int, int], float]) -> None:
-        """One edit holds all that is typed into one parameter."""
-        earlier = [edit for edit in self.edits if isinstance(edit, SetWeights) and edit.parameter == parameter]
-        merged = {(row, column): value for edit in earlier for row, column, value in edit.cells} | dict(cells)
-        edit = SetWeights(parameter, tuple((*place, value) for place, value in sorted(merged.items())))
-        self.set_edits([*(other for other in self.edits if other not in earlier), edit])
-
-    def restart(self, setup: Setup) -> None:
-        """As `start`, but a slide's typed weights stay, as far as they still have a place.
-
-        So do the other edits of a network that was never trained, since no kept run would bring them back.
-        """
-        edits = self.edits if setup.source == self.experiment.setup.source else []
-        others = [edit for edit in edits if not isinstance(edit, SetWeights) and self.experiment.untouched]
-        typed = [edit for edit in edits if isinstance(edit, SetWeights)]
-        self.start(setup)
-        for other in others:
-            with suppress(InputError):
-                self.add_edits([other])
-        weights, lost = self.experiment.playback.run.weights(0) if typed else {}, 0
-        for edit in typed:
-            rows, columns = np.atleast_2d(weights[edit.parameter]).shape if edit.parameter in weights else (0, 0)
-            if cells := {(row, column): value for row, column, value in edit.cells if row < rows and column < columns}:
-                self.type_weights(edit.parameter, cells)
-            lost += len(edit.cells) - len(cells)
-        if lost:
-            self.losses.append(f"The network now has no place for {lost} of the weights that you typed.")
-
-    def with_edits(self, moment: Moment) -> Moment:
-        """What the Inspect page opens up."""
-        return Moment(copy, moment.epoch) if (copy := self._edited_copy(moment.run, self.edits)) else moment
-
-    def _edited_copy(self, run: Run, edits: list[Edit]) -> Run | None:
-        if not edits:
-            self._edited = None
-        elif not self._edited or self._edited[0] is not run or self._edited[1] != edits:
-            self._edited = run, edits[:], edited_run(run, edits)
-        return self._edited and self._edited[2]
-
     def holdings(self) -> Holdings:
-        return self._holdings(self.shelf, self._on_screen)
+        return self._holdings(self.saved, self._on_screen)
 
-    def _holdings(self, shelf: Shelf, on_screen: Holdings) -> Holdings:
-        sweeps: Holdings = {job: job.memory for job in self.errands.values() if job.busy or isinstance(job, Collector)}
-        return {**shelf.holdings(), **on_screen, **sweeps, **(self.upload.holdings() if self.upload else {})}
+    def _holdings(self, saved: Saved, on_screen: Holdings) -> Holdings:
+        return {**saved.holdings(), **on_screen, **self.jobs.holdings(), **self.uploads.holdings()}
 
     def pack_away(self) -> None:
         with REGISTRY.lock:  # nobody is seated meanwhile
             if self.away:
-                self.experiment.playback.pack_away()
-                runs = (replace(kept, run=packed_away(kept.run)) for kept in self.shelf.runs)
-                self.shelf, self._last_kept, self._edited = replace(self.shelf, runs=tuple(runs)), None, None
-                self.errands = {kind: job for kind, job in self.errands.items() if isinstance(job, SweepJob)}
-                self.offers.withdraw_stale()
+                for part in (self.experiment.playback, self.editor, self.jobs, self.offers):
+                    part.pack_away()
+                self.saved, self._last_kept = self.saved.packed_away(), None
 
     def described(self) -> str:
         """What no link could bring back. The tab remembers it, to say what is gone if the server forgets."""
-        things = [own.title for own in self.shelf.graphs[-3:]]
-        things += [counted(len(self.shelf.graphs) - 3, "other graph")] if len(self.shelf.graphs) > 3 else []
+        graphs, highlight = self.saved.graphs, self.view.highlight
+        things = [own.title for own in graphs[-3:]]
+        things += [counted(len(graphs) - 3, "other graph")] if len(graphs) > 3 else []
         present = {
-            f"{counted(len(self.shelf.runs), 'run')} on Compare": self.shelf.runs,
-            "a sweep": "sweep" in self.errands,
+            f"{counted(len(self.saved.runs), 'run')} on Compare": self.saved.runs,
+            "a sweep": "sweep" in self.jobs.sweeps(),
             "your answers and results in the lessons": self.workbook.pages,
-            "your changes to labels": any(each.steps for each in self.relabellings.values()),
-            "the files that you were loading": self.upload,
-            "the settings that you had not trained yet": self.mismatch,
-            "the highlighted nodes": self.highlight,
-            "your edits": self.edits and isinstance(self.setup.source, Graph),
+            "your changes to labels": not self.corrections.is_empty,
+            "the files that you were loading": not self.uploads.is_empty,
+            "the highlighted nodes": highlight and not highlight.words,
+            "your edits": self.editor.made and not self.has_public_graph,
         }
         return listed([*things, *(thing for thing, there in present.items() if there)])
 
     def twin(self) -> Visitor:
         """For a duplicated tab, which starts alike and then goes its own way."""
-        twin, playback = Visitor(), self.experiment.playback
+        twin, playback = Visitor(self.workbook), self.experiment.playback
         moment, journey = playback.moment, playback.journey
-        twin.shelf = self.shelf
+        twin.saved = self.saved
         twin.start(self.experiment.setup, replace(moment.run, config=playback.trainer.config))
-        twin.shelf, twin.setup, twin.node, twin.highlight = self.shelf, self.setup, self.node, self.highlight
-        twin.edits, twin.choices, twin.upload = self.edits[:], dict(self.choices), self.upload and replace(self.upload)
-        twin.relabellings, twin.workbook = dict(self.relabellings), self.workbook.twin()
-        twin.errands = {kind: job.twin() for kind, job in self.errands.items() if isinstance(job, SweepJob)}
+        twin.saved, twin.setup, twin.experiment.number = self.saved, self.setup, self.experiment.number
+        twin.editor.take(self.editor.edits)
+        twin.view, twin.uploads, twin.corrections = self.view.twin(), self.uploads.twin(), self.corrections.twin()
+        twin.jobs, twin._graph_work = self.jobs.twin(twin), dict(self._graph_work)
         twin.experiment.playback.set_speed(playback.speed)
         twin.experiment.playback.seek(moment.epoch)
         if journey:
             twin.experiment.playback.play(journey.goal, then=journey.then)
         return twin
 
-    def ask(
-        self, kind: str, question: object, source: Callable[[], Iterator[T]], large: bool = False, memory: int = 0
-    ) -> Collector[T]:
-        """Have the pool work something out, unless it already has. A new question drops the last of its kind."""
-        job = self.errands.get(kind)
-        if not isinstance(job, Collector) or job.question != question:
-            with REGISTRY.reserving(self, memory, "This") if memory else nullcontext():
-                self.assign(kind, job := Collector(question, source(), large, memory))
-        if job.error:  # say so, and try again when next asked
-            self.errands = {other: errand for other, errand in self.errands.items() if other != kind}
-            raise InputError(job.error)
-        return job
 
-    def sweep(self, kind: str, sweep: Sweep, title: str, graph: Graph) -> SweepJob:
-        job, sweep.processes = SweepJob(sweep, title, graph), sweep_processes()
-        with REGISTRY.reserving(self, job.memory, "This sweep"):
-            self.assign(kind, job)
-        return job
-
-    def assign(self, kind: str, job: Job) -> None:
-        self.errands = self.errands | {kind: job}  # a new dictionary, because the pool may be reading the old one
-        POOL.serve(self)
+def _key(source: str | Graph) -> str:
+    return source if isinstance(source, str) else source.key
 
 
 def _differences(wanted: Setup, shown: Setup) -> list[str]:

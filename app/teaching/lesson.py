@@ -77,6 +77,10 @@ class Lesson:
         """Each value of [vary] as a change of settings, or one that changes nothing."""
         return [{name: value} for name, values in self.vary.items() for value in values] or [{}]
 
+    def variants(self, arm: Arm) -> list[Trial]:
+        """The arm's first repeat at each value of [vary]."""
+        return [Trial(self.setup.varied(arm.changes | point), arm.method) for point in self.points]
+
     def experiment(self, *own: Graph) -> Sweep:
         """`own` are the visitor's graphs, for any arm that asks for one."""
         extras = (*self.measures, "history") if self.figure == "curves" else self.measures
@@ -88,7 +92,7 @@ class Lesson:
         trials = []
         for repeat, arm in product(range(self.repeats), self.arms):
             for base, point in product(bases.get(arm.name, [self.setup]), self.points):
-                setup = base.changed(arm.changes | point)
+                setup = base.varied(arm.changes | point)
                 seeds = setup.config.values() | setup.rule.values() | setup.synthetic.values()
                 setup = setup.changed({name: (seeds[name] + repeat) % 2**32 for name in arm.reseed})
                 trials.append(({"arm": arm.name, **point, "seed": repeat}, Trial(setup, arm.method, extras)))

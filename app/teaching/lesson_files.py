@@ -12,6 +12,7 @@ import re
 import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -19,7 +20,7 @@ from typing import Any
 
 from gcn_core import InputError
 from gcn_core.data import ASSETS, quoted, reading
-from gcn_core.experiments import MAX_TRIALS, METHODS, NETWORKS, SETTINGS, Setup
+from gcn_core.experiments import MAX_TRIALS, METHODS, NETWORKS, SETTINGS, Setup, Trial, require_effect
 
 from . import blackboard
 from .lesson import FIGURES, PLACEHOLDER, WORKED, Arm, Lesson, Quote
@@ -104,8 +105,10 @@ def _parsed(text: str) -> Lesson:
     if sorted(map(str.lower, pieces[::2])) != ["explain", "predict", "try"]:
         raise InputError("It needs each of the headings ## Predict, ## Explain and ## Try, once.")
     texts = {heading.lower(): text.strip() for heading, text in zip(pieces[::2], pieces[1::2], strict=True)}
-    lesson = _lesson(hashlib.sha256(text.encode()).hexdigest(), front, texts)
+    lesson = _lesson(hashlib.sha256(text.encode()).hexdigest(), deepcopy(front), texts)
     _check_figure(lesson)
+    _check_effects(lesson, front)
+    _check_hidden_layers(lesson)
     return lesson
 
 
@@ -183,7 +186,8 @@ def _lesson(version: str, front: dict[str, Any], texts: dict[str, str]) -> Lesso
         vary = _vary(tables["vary"])
     with _within("[try]"):
         page = _among("page", tables["try"].pop("page", "train"), ("train", "inspect"))
-        try_setup = _changed(setup, tables["try"])
+        _refuse_others(tables["try"], SETTINGS)
+        try_setup = setup.varied(tables["try"])
     arms = []
     for name, table in (tables["arms"] or {"GCN": {}}).items():
         with _within(f"[arms.{name}]"):
@@ -271,11 +275,6 @@ def _check_figure(lesson: Lesson) -> None:
         raise InputError(f'[vary] does not go with figure = "{figure}".')
     with _within("[vary]"):  # values that are fine alone, but not with an arm's
         trials = [trial for _, trial in replace(lesson, repeats=1).experiment().trials]
-        for name in lesson.vary:
-            max((trial.setup for trial in trials), key=lambda setup: name in setup.values()).require_effect([name])
-    for arm in lesson.arms:
-        with _within(f"[arms.{arm.name}]"):
-            _check_effect(lesson, arm)
     networks = [trial.setup for trial in trials if trial.method in NETWORKS]
     if figure in ("curves", "maps", "convolution") and not networks:
         raise InputError(f'figure = "{figure}" needs an arm that is a network.')
@@ -288,14 +287,38 @@ def _check_figure(lesson: Lesson) -> None:
         _check_small(lesson, lesson.pictured)
 
 
-def _check_effect(lesson: Lesson, arm: Arm) -> None:
-    """Arms that seemed to differ and did not would teach that the setting does not matter."""
-    used = {name for point in lesson.points for name in lesson.setup.changed(arm.changes | point).values()}
-    for name in arm.changes:
-        if name in lesson.vary:
-            raise InputError(f"{name} is under [vary], so an arm cannot set it.")
-        if name not in (*used, "preset"):
-            raise InputError(f"{name} has no effect on this arm's model, graph and split.")
+def _check_effects(lesson: Lesson, front: dict[str, Any]) -> None:
+    """Runs that seemed to differ and did not would teach that a setting does not matter. `front` is as written."""
+    trials = [trial for arm in lesson.arms for trial in lesson.variants(arm)]
+    with _within("[setup]"):
+        require_effect(front.get("setup", {}), [*trials, Trial(lesson.try_setup)])
+    with _within("[vary]"):
+        require_effect(lesson.vary, trials)
+    with _within("reseed"):
+        require_effect(_names(front, "reseed", SEEDS, []), trials)
+    with _within("[try]"):
+        require_effect(front.get("try", {}).keys() - {"page"}, [Trial(lesson.try_setup)])
+    for arm in lesson.arms:
+        with _within(f"[arms.{arm.name}]"):
+            for name in arm.changes.keys() & lesson.vary:
+                raise InputError(f"{name} is under [vary], so an arm cannot set it.")
+            own_seeds = _names(front.get("arms", {}).get(arm.name, {}), "reseed", SEEDS, [])
+            require_effect([*arm.changes, *own_seeds], lesson.variants(arm))
+
+
+def _check_hidden_layers(lesson: Lesson) -> None:
+    def has_one(trial: Trial) -> bool:
+        return trial.method in NETWORKS and trial.setup.config.layers > 1
+
+    for name in (name for name in lesson.measures if MEASURES[name].of_hidden_layer):
+        if not any(has_one(trial) for arm in lesson.arms for trial in lesson.variants(arm)):
+            raise InputError(f"{name} is of the hidden layer, and a network of one layer has none.")
+    arms = {arm.name: arm for arm in lesson.arms}
+    for text, quote in lesson.quotes.items():
+        if quote.measure in MEASURES and MEASURES[quote.measure].of_hidden_layer:
+            point = dict.fromkeys(lesson.vary, quote.value)
+            if not has_one(Trial(lesson.setup.varied(arms[quote.arm].changes | point))):
+                raise InputError(f"{{{{{text:.80}}}}} is of the hidden layer, and a network of one layer has none.")
 
 
 def _check_small(lesson: Lesson, setup: Setup) -> None:

@@ -10,6 +10,7 @@ class Measure(NamedTuple):
     format: str
     methods: tuple[str, ...] = NETWORKS  # those that give it
     logarithmic: bool = False
+    of_hidden_layer: bool = False
 
 
 MEASURES = {
@@ -19,8 +20,8 @@ MEASURES = {
     "macro_f1": Measure("Test macro-F1", ".1%", METHODS),
     "majority_accuracy": Measure("Guessing the commonest class", ".1%", METHODS),
     "val_loss": Measure("Validation loss", ".2f"),
-    "similarity": Measure("Similarity of embeddings", ".2f"),
-    "grouping": Measure("Nearest node has the same class", ".0%"),
+    "similarity": Measure("Similarity of embeddings", ".2f", of_hidden_layer=True),
+    "grouping": Measure("Nearest node has the same class", ".0%", of_hidden_layer=True),
     "first_gradient": Measure("Gradient at the first layer", ".2g", logarithmic=True),
     "unevenness": Measure("Unevenness", ".1%"),
     "own_class_weight": Measure("Weight on own class", ".1%"),

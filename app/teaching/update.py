@@ -14,6 +14,8 @@ from .narration import printed
 from .sums import number
 from .telling import Line, Telling
 
+NOT_MADE = "With your edits no such update is made: a typed weight stays, and the others are those of the run."
+
 
 def closing_lines(run: Run, trace: Trace) -> list[Line]:
     """Only a training pass goes on past its loss."""
@@ -94,6 +96,8 @@ def _update(run: Run, trace: Trace, backward: Backward) -> Line:
         ]
 
     sentence = f"Adam moves every weight against its gradient. This is row {at} of {name}, which all nodes share."
+    if run.edits:
+        sentence = f"This is how Adam would move row {at} of {name}. {NOT_MADE}"
     classes = run.graph.class_names
     columns = classes if len(classes) == values.shape[1] else [f"column {column}" for column in range(values.shape[1])]
     formula = r"w \leftarrow w - \eta\, \hat m / \sqrt{\hat v}"

@@ -11,7 +11,7 @@ from gcn_core.runs import diagnose
 
 from ..state.visitor import Visitor
 from ..text import plain
-from ..widgets import guarded, value_in_words
+from ..widgets import starting, value_in_words
 
 
 def show(visitor: Visitor) -> bool:
@@ -35,7 +35,7 @@ def show(visitor: Visitor) -> bool:
             st.markdown("Train again with", width="content")
         for remedy in found.remedies:
             label = ", ".join(f"{SETTINGS[name].label}: {value_in_words(new)}" for name, new in remedy.changes.items())
-            st.button(label, on_click=guarded(_try), args=(visitor, remedy.changes), help=f"Try it, {remedy.purpose}.")
+            st.button(label, on_click=starting(_try), args=(visitor, remedy.changes), help=f"Try it, {remedy.purpose}.")
     return True
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import safetensors.numpy
 import streamlit as st
 
-from gcn_core import InputError
+from gcn_core import Graph, InputError, Run
 from gcn_core.maps import mapped_nodes
 from gcn_core.runs import SUFFIX
 
@@ -19,6 +19,7 @@ from ..session import current
 from ..state.registry import REGISTRY
 from ..state.sizes import graph_holdings
 from ..state.visitor import Visitor
+from ..text import listed, plain, short
 from ..work.apart import apart
 from ..work.mapping import MapJob
 
@@ -31,8 +32,26 @@ CELL_BYTES = 100  # while a table is being written
 
 
 def button(label: str, name: str, make: Callable[[], bytes | str], help: str) -> None:
-    address = current().offers.add(re.sub(r"\W+", "-", label), name, make)
-    st.link_button(label, address, help=help, icon=":material/download:")
+    """`make` is called later, and must give what the page shows now."""
+    key = "download-" + re.sub(r"\W+", "-", label)  # by which the browser finds its newest address
+    st.link_button(label, current().offers.add(name, make), key=key, help=help, icon=":material/download:")
+
+
+def columns_held(graph: Graph, holder: str) -> str:
+    """For beside a download, so that nobody passes on a column unawares. `holder` is such as "It holds"."""
+    names = [f"“{short(name, 40)}”" for name in graph.columns.cells]
+    if not names:
+        return f"{holder} the nodes' ids and labels."
+    return plain(
+        f"{holder} the nodes' ids and labels, and the {'column' if len(names) == 1 else 'columns'} {listed(names)}."
+    )
+
+
+def packed(visitor: Visitor, run: Run, make: Callable[[], bytes]) -> bytes:
+    """A file that holds a whole run, made within the memory budget."""
+    size = sum(graph_holdings(run.graph).values()) + 2 * sum(kept.state.nbytes for kept in run.checkpoints)
+    with REGISTRY.reserving(visitor, size, "This download"):
+        return make()
 
 
 def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
@@ -44,11 +63,6 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
     def watch(*news: object) -> None:
         if visitor.away:
             raise InputError("The download was given up while the tab was away.")
-
-    def packed(make: Callable[[], bytes]) -> bytes:
-        size = sum(graph_holdings(graph).values()) + 2 * sum(kept.state.nbytes for kept in run.checkpoints)
-        with REGISTRY.reserving(visitor, size, "This download"):
-            return make()
 
     def written(write: Callable[[pd.DataFrame], bytes], table: Callable[[], pd.DataFrame], cells: int) -> bytes:
         with REGISTRY.reserving(visitor, cells * CELL_BYTES + 4 * graph.columns.nbytes, "This download"):
@@ -64,7 +78,7 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
     st.markdown("#### Take it away")
     with st.container(horizontal=True, gap="xsmall"):
         help = "The graph, split, settings, history and weights. Open it later on the Data page."
-        button("Run file", f"run{SUFFIX}", partial(packed, run.to_bytes), help)
+        button("Run file", f"run{SUFFIX}", partial(packed, visitor, run, run.to_bytes), help)
         help = "Each node's class probabilities at this epoch, as CSV."
         name = f"predictions-epoch-{epoch}"
         button("Predictions", f"{name}.csv", partial(written, exports.to_csv, predictions, predicted), help)
@@ -91,9 +105,18 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
         )
         if not run.config.model:
             help = "A plain PyTorch program with this run's settings, its data and this epoch's weights."
-            button("Python script", "gcn-run.zip", lambda: packed(lambda: scripts.standalone(run, epoch)), help)
+            button(
+                "Python script",
+                "gcn-run.zip",
+                partial(packed, visitor, run, lambda: scripts.standalone(run, epoch)),
+                help,
+            )
         help = "A few lines that repeat this very run with gcn_core."
         button("gcn_core script", "reproduce.py", lambda: scripts.script(setup, run.recipe), help)
+    features = "The run file holds their features too."
+    if not run.config.model:
+        features = "The run file and the Python script hold their features too, and the script their ids and labels."
+    st.caption(f"{columns_held(graph, 'The run file, the predictions and the embeddings hold')} {features}")
     standalone = "Unzip the Python script and run `python train.py`; it needs only torch, NumPy and SciPy."
     st.caption(
         f"{'' if run.config.model else standalone} Run the gcn_core script with `python run.py reproduce.py` in a "

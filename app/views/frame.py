@@ -17,7 +17,8 @@ from ..work.pool import POOL
 from . import notices, sidebar
 
 
-def around(show_page: Callable[[], None], with_sidebar: bool = True) -> None:
+def around(page: str, show_page: Callable[[], None]) -> None:
+    with_sidebar = page != "lessons"  # a lesson has graphs of its own
     try:
         visitor = current()
     except InputError as error:
@@ -27,15 +28,16 @@ def around(show_page: Callable[[], None], with_sidebar: bool = True) -> None:
     presence.seat(visitor)
     with POOL.answering(visitor, visitor.experiment.playback.large, current):  # reading the session lets a click in
         visitor.keep()
-        visitor.linked = {}
+        visitor.view.begin_page(page)
+        visitor.offers.begin_page()
         if with_sidebar:
             with st.sidebar:
                 sidebar.show(visitor)
         # Both are always there and come first, so that nothing moves to a new place in the tree.
-        address, top = st.container(key="unseen-tab"), st.container()
+        address, top = st.container(key="unseen-tab"), st.container(key="notices")
         try:
             show_page()
-            link.report_unanswered(visitor)
+            visitor.problems.extend(visitor.view.end_page(link.EXPERIMENT))
         except InputError as error:
             notices.failure([str(error)])
         with top:
@@ -44,6 +46,5 @@ def around(show_page: Callable[[], None], with_sidebar: bool = True) -> None:
                 notices.pinned_task(visitor)
         with address:
             show_address(visitor.key, link.parameters(visitor), visitor.described())
-    visitor.offers.withdraw_stale()
     POOL.serve(visitor)
     internals.await_delivery()

@@ -54,7 +54,7 @@ def panel(title: str, run: Run, layer: str, picture: Picture | None, lines: Line
 
 def layout_job(visitor: Visitor) -> Collector[Layout]:
     graph, setup = visitor.experiment.graph, visitor.experiment.setup
-    return visitor.ask("layout", setup.unsplit, lambda: lay_out(graph, setup.drawing), is_large(graph))
+    return visitor.jobs.ask("layout", setup.unsplit, lambda: lay_out(graph, setup.drawing), is_large(graph))
 
 
 def graph_panel(graph: Graph, layout: Layout | None, picture: Picture | None = None, predicting: bool = True) -> Panel:
@@ -81,7 +81,7 @@ def side_by_side(
     """The last epochs of some runs on one graph. Unless `titled`, a panel has its run's name alone."""
     finished = list(runs.values())
     large = any(is_large(run.graph, run.config) for run in finished)
-    job = visitor.ask("final maps", (finished, layer), lambda: final_pictures(finished, layer, method), large)
+    job = visitor.jobs.ask("final maps", (finished, layer), lambda: final_pictures(finished, layer, method), large)
     graph = finished[-1].graph
     lines = lines_among(graph, np.arange(graph.num_nodes)) if graph.num_nodes <= FEW else None
 

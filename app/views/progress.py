@@ -6,17 +6,17 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from ..widgets import guarded, is_second_click
+from ..widgets import is_second_click, starting
 from ..work.jobs import SweepJob
 from ..work.pool import POOL
 from .notices import failure
 
 
-def start_or_cancel(job: object, label: str, key: str, start: Callable[[], None], help: str) -> None:
-    if isinstance(job, SweepJob) and not job.sweep.done and not job.error:
+def start_or_cancel(job: SweepJob | None, label: str, key: str, start: Callable[[], None], help: str) -> None:
+    if job and not job.sweep.done and not job.error:
         st.button("Cancel", f"{key}--cancel", on_click=_cancel, args=(job,), help="Stop, and keep the results so far.")
     else:
-        st.button(label, f"{key}--run", on_click=guarded(start), type="primary", help=help)
+        st.button(label, f"{key}--run", on_click=starting(start), type="primary", help=help)
 
 
 def _cancel(job: SweepJob) -> None:

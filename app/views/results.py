@@ -14,10 +14,12 @@ from gcn_core.runs import Activations, class_scores, summarise
 
 from ..chart import chart, mount
 from ..figures.grids import confusion_figure
-from ..state.visitor import Highlight, Visitor
+from ..state.view import Highlight
+from ..state.visitor import Visitor
 from ..text import class_titles, clipped, is_number, plain, scores_in_words, short, shortened
 from ..widgets import guarded, inspect_node, segments
 from ..work.mapping import MapJob
+from ..work.playback import Moment
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +31,7 @@ PARTS = {"test": "Test", "val": "Validation", "train": "Training"}
 def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
     moment, graph = visitor.experiment.playback.moment, visitor.experiment.graph
     with st.container():
-        _highlighted(visitor, moment.activations)
+        _highlighted(visitor, moment)
     if visitor.experiment.untouched:
         return
 
@@ -37,7 +39,7 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
         st.markdown(f"#### Scores at epoch {moment.epoch}", width="content")
         filled = [part for part in PARTS if len(getattr(graph.split, part))]
         usual = next(part for part in filled if part != "test" or visitor.experiment.playback.complete)
-        part = segments("Nodes scored", "part", filled, usual, format_func=PARTS.get, label_visibility="collapsed")
+        part = segments("Nodes scored", "scored", filled, usual, format_func=PARTS.get, label_visibility="collapsed")
         nodes, activations = getattr(graph.split, part), moment.activations
         st.markdown(f"Accuracy {scores_in_words(summarise(graph, activations.predictions, nodes))}")
     if empty := [PARTS[part].lower() for part in PARTS if part not in filled]:
@@ -51,7 +53,7 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
         names = [short(class_titles(graph)[c]) for c in (true, guess)]
         chosen = nodes[(graph.labels[nodes] == true) & (activations.predictions[nodes] == guess)]
         title = f"of {names[0]} predicted as {names[1]} at epoch {moment.epoch}, in the {PARTS[part].lower()} set"
-        visitor.highlight = Highlight(chosen, title) if len(chosen) else None
+        visitor.view.highlight = Highlight(chosen, title, epoch=moment.epoch) if len(chosen) else None
 
     left, right = st.columns(2, gap="medium")
     with left:
@@ -82,10 +84,17 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
     downloads.show(visitor, maps)
 
 
-def _highlighted(visitor: Visitor, activations: Activations) -> None:
-    if highlight := visitor.highlight:
-        st.markdown(f"#### {counted(len(highlight.rows), 'node')} {plain(highlight.title)}")
-        _nodes("highlighted", visitor.experiment.graph, activations, highlight.rows)
+def _highlighted(visitor: Visitor, moment: Moment) -> None:
+    """Nodes that were chosen by their predictions are listed with those very predictions."""
+    if not (highlight := visitor.view.highlight):
+        return
+    heading, activations = f"{counted(len(highlight.rows), 'node')} {plain(highlight.title)}", moment.activations
+    if highlight.epoch is None:
+        heading += f", as predicted at epoch {moment.epoch}"
+    elif highlight.epoch != moment.epoch:
+        activations = moment.run.activations(highlight.epoch)
+    st.markdown(f"#### {heading}")
+    _nodes("highlighted", visitor.experiment.graph, activations, highlight.rows)
 
 
 def _nodes(name: str, graph: Graph, activations: Activations, rows: np.ndarray) -> None:

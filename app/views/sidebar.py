@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from gcn_core import PRESETS
+from gcn_core import PRESETS, Config
 from gcn_core.data import BUILT_IN, counted
 from gcn_core.experiments import DRAWN, SETTINGS, SYNTHETIC
 from gcn_core.runs import Recipe
@@ -31,7 +31,7 @@ def show(visitor: Visitor) -> None:
     setting("inputs")
     recipe = Recipe.of(visitor.experiment.graph, visitor.setup.config)
     st.caption(
-        f"In effect: {recipe_in_words(replace(recipe, scaling='none') if visitor.setup.source == DRAWN else recipe)}",
+        f"In effect: {recipe_in_words(replace(recipe, scaling=visitor.setup.in_effect(recipe)['scaling']))}",
         help="These follow the graph and its split, unless you set them under More.",
     )
     _section(visitor, "More", _more)
@@ -42,9 +42,9 @@ def _section(visitor: Visitor, title: str, fill: Callable[[Visitor], None]) -> N
     key = title.lower().replace(" ", "-")
 
     def remember() -> None:
-        visitor.choices[key] = st.session_state[key]
+        visitor.view.choose(key, st.session_state[key])
 
-    section = st.expander(title, visitor.choices.get(key, False), key=key, on_change=remember)
+    section = st.expander(title, bool(visitor.view.unlinked(key)), key=key, on_change=remember)
     if section.open:
         with section:
             fill(visitor)
@@ -52,7 +52,7 @@ def _section(visitor: Visitor, title: str, fill: Callable[[Visitor], None]) -> N
 
 def _graph(visitor: Visitor) -> None:
     source, graph = visitor.setup.source, visitor.experiment.graph
-    own = {each.graph.key: each for each in sorted(visitor.shelf.graphs, key=lambda each: each.graph.name)}
+    own = {each.graph.key: each for each in sorted(visitor.saved.graphs, key=lambda each: each.graph.name)}
     titles = shortened(
         [*BUILT_IN.values(), "Synthetic", "Your drawing", *(each.graph.name for each in own.values())], 20
     )
@@ -60,7 +60,7 @@ def _graph(visitor: Visitor) -> None:
 
     def choose(key: str) -> None:
         if key in own:
-            visitor.adopt(replace(visitor.setup, source=own[key].graph, origin=own[key].origin))
+            visitor.adopt(visitor.on_graph(own[key].graph, own[key].origin))
         else:
             visitor.change({"graph": key})
 
@@ -92,16 +92,20 @@ def _model(visitor: Visitor) -> None:
 
 
 def _more(visitor: Visitor) -> None:
+    def choose(name: str | None) -> None:
+        if name:
+            visitor.change(Config.preset(name, seed=visitor.setup.config.seed).values())
+
     bound(
         st.selectbox,
         "Preset",
         "preset",
         visitor.setup.preset,
-        lambda name: visitor.change({"preset": name} if name else {}),
+        choose,
         options=list(PRESETS),
         format_func=preset_title,
         placeholder="your own mix",
-        help=SETTINGS["preset"].help,
+        help=f"{SETTINGS['preset'].help} It sets every setting but the seed.",
     )
     for name in ("weight_decay", "scaling", "normalisation", "self_loops", "balance", "seed"):
         setting(name)
@@ -111,6 +115,5 @@ def _more(visitor: Visitor) -> None:
 def _rare(visitor: Visitor) -> None:
     for name in ("activation", "bias", "residual", "input_dropout", "attention_dropout", "init", "decay_on"):
         setting(name)
-    if visitor.experiment.graph.median_weight != 1:
-        setting("edge_weights")
+    setting("edge_weights")
     setting("patience", step=10)

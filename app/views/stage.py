@@ -9,15 +9,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import streamlit as st
 
-from gcn_core import InputError
-from gcn_core.data import quoted
 from gcn_core.maps import mapped_nodes
 
 from ..chart import chart, update
 from ..figures.colouring import colourings, groups_of, usual_colouring
 from ..figures.maps import FEW, Panel, cast, maps_figure
 from ..figures.style import Figure
-from ..state.visitor import Highlight, Visitor
+from ..state.view import Highlight
+from ..state.visitor import Visitor
 from ..widgets import bound, choice, inspect_node, segments, wait_briefly
 from ..work.experiment import Experiment
 from ..work.layout import lines_among
@@ -48,8 +47,8 @@ def controls(visitor: Visitor) -> Options:
     quiet: dict[str, Any] = {"label_visibility": "collapsed"}
 
     def listed(label: str, name: str, default: str, titles: dict[str, str], prefix: str, width: int) -> str:
-        options = {"options": list(titles), "format_func": lambda key: prefix + titles[key], "filter_mode": None}
-        return str(choice(st.selectbox, label, name, default, width=width, **options, **quiet))
+        options: dict[str, Any] = {"options": list(titles), "format_func": lambda key: prefix + titles[key]}
+        return str(choice(st.selectbox, label, name, default, width=width, filter_mode=None, **options, **quiet))
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         offered, unit, hops = colourings(graph, bool(width)), 0, 0
@@ -64,7 +63,9 @@ def controls(visitor: Visitor) -> Options:
         _search(visitor)
         help = "Edges, training nodes, the method and the perplexity."
         with (more := st.popover("Options", help=help, key="options", on_change="rerun")):
-            shown = {"drawn": bool(more.open)}  # each control costs a class of thirty some time on every click
+            shown: dict[str, Any] = {
+                "drawn": bool(more.open)
+            }  # each control costs a class of thirty some time on every click
             edges = choice(
                 st.toggle, "Edges on the maps", "edges", graph.num_nodes <= FEW, help="Join linked nodes.", **shown
             )
@@ -76,9 +77,9 @@ def controls(visitor: Visitor) -> Options:
             perplexity = choice(
                 st.slider, "Perplexity", "perplexity", 30, min_value=2, max_value=100, help=help, **shown
             )
-        if visitor.highlight:
-            label, help = f"Clear {len(visitor.highlight.rows):,} highlighted", "They are listed below the curves."
-            st.button(label, on_click=setattr, args=(visitor, "highlight", None), help=help)
+        if visitor.view.highlight:
+            label, help = f"Clear {len(visitor.view.highlight.rows):,} highlighted", "They are listed below the curves."
+            st.button(label, on_click=setattr, args=(visitor.view, "highlight", None), help=help)
         elif colouring != "unit" and middle != "input":
             st.caption("Click a node to inspect it. In t‑SNE, distances between clusters mean little.", width="stretch")
     return Options(colouring, unit, middle, hops, edges, mark, method, perplexity)
@@ -88,14 +89,17 @@ def _search(visitor: Visitor) -> None:
     graph = visitor.experiment.graph
 
     def search(words: str) -> None:
-        rows = graph.find(words)
-        if words.strip() and not len(rows):
-            raise InputError(f"No node mentions {quoted(words)}.")
-        visitor.highlight = Highlight.of_search(rows, words) if len(rows) else None
+        visitor.view.highlight = Highlight.of_search(graph, words) if words.strip() else None
 
     hint = "Find a word" if graph.columns.cells else "Find an id"
-    options = {"placeholder": hint, "icon": ":material/search:", "label_visibility": "collapsed", "width": 160}
-    bound(st.text_input, "Find nodes", "find", visitor.highlight.words if visitor.highlight else "", search, **options)
+    options: dict[str, Any] = {
+        "placeholder": hint,
+        "icon": ":material/search:",
+        "label_visibility": "collapsed",
+        "width": 160,
+    }
+    words = visitor.view.highlight.words if visitor.view.highlight else ""
+    bound(st.text_input, "Find nodes", "find", words, search, in_link=visitor.has_public_graph, **options)
 
 
 class Stage:
@@ -153,12 +157,12 @@ class Stage:
 
     def _with_absent(self, shown: Panel) -> Panel:
         """A sample may lack some of the highlighted nodes."""
-        highlight = self._visitor.highlight
+        highlight = self._visitor.view.highlight
         absent = np.isin(highlight.rows, shown.rows, invert=True).sum() if highlight and shown.note else 0
         return replace(shown, note=f"{absent:,} highlighted are outside this sample") if absent else shown
 
     def _figure(self, panels: list[Panel]) -> Figure:
-        options, highlight = self._options, self._visitor.highlight
+        options, highlight = self._options, self._visitor.view.highlight
         return maps_figure(
             self._experiment.graph,
             panels,
@@ -179,13 +183,14 @@ class Stage:
             inspect_node(event["value"])
         elif event["kind"] == "select":
             chosen = np.intersect1d(event["values"], np.arange(graph.num_nodes)).astype(int)
-            visitor.highlight = Highlight(chosen, "in the lasso") if len(chosen) else None
+            visitor.view.highlight = Highlight(chosen, "in the lasso") if len(chosen) else None
         elif event["kind"] == "legend":
             moment, colouring = self._experiment.playback.moment, self._options.colouring
             groups, members = groups_of(colouring, graph, moment.activations)
-            chosen, title = graph.split.train, "in the training set"
+            chosen, title, epoch = graph.split.train, "in the training set", None
             if event["value"] in range(len(groups)):
                 chosen, title = np.flatnonzero(members == event["value"]), groups[event["value"]].phrase
-                title += f" at epoch {moment.epoch}" if colouring in ("prediction", "errors") else ""
-            again = visitor.highlight and visitor.highlight.title == title
-            visitor.highlight = None if again or not len(chosen) else Highlight(chosen, title)
+                if colouring in ("prediction", "errors"):
+                    title, epoch = f"{title} at epoch {moment.epoch}", moment.epoch
+            again = visitor.view.highlight and visitor.view.highlight.title == title
+            visitor.view.highlight = None if again or not len(chosen) else Highlight(chosen, title, epoch=epoch)

@@ -17,6 +17,7 @@ from ..text import percent
 from ..widgets import live, wait_briefly
 from ..work.playback import Playback
 from . import diagnosis, results, stage, transport, welcome
+from .fairness import unfair_score
 
 
 def show() -> None:
@@ -37,11 +38,13 @@ def show() -> None:
     with st.container():
         transport.notices(visitor)
         diagnosed = diagnosis.show(visitor)
-        if visitor.edits:
+        if visitor.editor.made:
             st.caption("Your edits and typed weights show on the Inspect page only. This is the run without them.")
+        if unfair := unfair_score(visitor):
+            st.caption(unfair)
     # Notices take their room from the maps.
     height = 275 if diagnosed else 317 if visitor.mismatch or playback.run.note else 365
-    height = max(height - 60 * bool(visitor.workbook.task) - 30 * bool(visitor.edits), 275)
+    height = max(height - 60 * bool(visitor.view.task) - 30 * (bool(visitor.editor.made) + bool(unfair)), 275)
     stage_slot = st.container()
     pictures = stage.Stage(visitor, stage.controls(visitor), height)
     curves_slot = st.container()

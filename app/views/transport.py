@@ -8,7 +8,7 @@ from gcn_core.experiments import SETTINGS
 
 from ..state.visitor import Visitor
 from ..text import plain
-from ..widgets import bound, guarded, is_second_click, settings_in_words
+from ..widgets import bound, choice, guarded, is_second_click, settings_in_words, starting
 from ..work.playback import SPEEDS, Playback
 from ..work.pool import POOL
 from .notices import failure
@@ -52,12 +52,12 @@ def _step(visitor: Visitor) -> None:
 
 def train_button(visitor: Visitor) -> None:
     playback = visitor.experiment.playback
-    label, icon, action, help = "Train", "play_arrow", _train, "Train with the settings on the left."
+    label, icon, action, help = "Train", "play_arrow", starting(_train), "Train with the settings on the left."
     if playback.moving:
         label, icon, action, help = (
             "Pause",
             "pause",
-            _pause,
+            guarded(_pause),
             "Stop here. You can go on later.",
         )
     elif playback.moment.epoch < playback.run.epochs and not visitor.mismatch:
@@ -70,7 +70,7 @@ def train_button(visitor: Visitor) -> None:
         label,
         f"run--{label}",
         help,
-        guarded(action),
+        action,
         (visitor,),
         type="primary",
         icon=f":material/{icon}:",
@@ -82,24 +82,25 @@ def buttons(visitor: Visitor) -> None:
     playback = visitor.experiment.playback
     train_button(visitor)
     stuck = bool(playback.run.stop) and playback.moment.epoch == playback.run.epochs and not visitor.mismatch
-    st.button("Step", on_click=guarded(_step), args=(visitor,), disabled=stuck, help="Go forward one epoch.")
+    st.button("Step", on_click=starting(_step), args=(visitor,), disabled=stuck, help="Go forward one epoch.")
     st.button(
         "Reset",
         on_click=guarded(lambda: visitor.restart(visitor.setup)),
         help="Go back to the untrained network.",
     )
-    bound(
+    speed = choice(
         st.selectbox,
         "Speed",
         "speed",
-        playback.speed,
-        playback.set_speed,
+        "Class",
         options=list(SPEEDS),
         format_func=lambda name: f"{name}, {SPEEDS[name]:g} s" if SPEEDS[name] else "Max speed",
         label_visibility="collapsed",
         filter_mode=None,
         width=128,
     )
+    if speed != playback.speed:
+        playback.set_speed(speed)
 
 
 def epoch_slider(playback: Playback) -> None:
@@ -138,7 +139,7 @@ def progress(playback: Playback) -> None:
 
 def notices(visitor: Visitor) -> None:
     """Call it inside a container below the buttons, so that nothing moves from under the pointer."""
-    if POOL.crowded and any(job.busy for job in visitor.jobs()):
+    if POOL.crowded and any(job.busy for job in visitor.active_jobs()):
         st.caption(f"The server is busy, so you are waiting your turn: {POOL.active} visitors share it just now.")
     experiment = visitor.experiment
     if errors := {job.error for job in experiment.jobs()} - {""}:

@@ -18,6 +18,7 @@ _serials = count(1)
 class Experiment:
     def __init__(self, setup: Setup, trainer: Trainer) -> None:
         self.serial = next(_serials)
+        self.number = 0  # among the visitor's saved runs, once it is one of them
         self._setup, self.playback = setup, Playback(trainer)
         self.graph = self.playback.run.graph
         self._maps: dict[tuple[str, str, int], MapJob] = {}

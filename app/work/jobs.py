@@ -20,7 +20,7 @@ T = TypeVar("T")
 class SweepJob(Job):
     def __init__(self, sweep: Sweep, title: str, graph: Graph) -> None:
         """`graph` is the one that its runs are on, or one like it."""
-        self.sweep, self.title, self.began = sweep, title, monotonic()
+        self.sweep, self.title, self.digest, self.began = sweep, title, graph.digest, monotonic()
         configs = [trial.setup.config for _, trial in sweep.first_seed]
         self.large = any(is_large(graph, config) for config in configs)
         self.parallel = not (self.large and hosting.is_shared())

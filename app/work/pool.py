@@ -51,7 +51,7 @@ class Job(ABC):
 
 
 class Owner(Protocol):
-    def jobs(self) -> Iterable[Job]: ...
+    def active_jobs(self) -> Iterable[Job]: ...
 
 
 @dataclass
@@ -193,7 +193,7 @@ class Pool:
 def _busy_jobs(owner: Owner) -> list[tuple[Job, float | None]]:
     """Each with its longest wait. A job that fails to answer has failed, and no other with it."""
     found = []
-    for job in owner.jobs():
+    for job in owner.active_jobs():
         with _errors_kept_by(job):
             if job.busy:
                 found.append((job, job.longest_wait() if job.parallel or not job.running else None))

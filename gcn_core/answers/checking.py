@@ -15,7 +15,7 @@ from ..data.messages import counted, listed
 from ..data.splits import by_class
 from ..errors import InputError
 from ..experiments.setup import Setup
-from ..experiments.sweep import Sweep
+from ..experiments.sweep import Sweep, follows
 from ..experiments.trial import Trial
 from ..fast.cached import cached_property
 from ..runs import Recipe, class_scores, summarise
@@ -69,6 +69,7 @@ class Check(Scores):
     of_label: np.ndarray  # the probability that a node's label got: the mean of the network's and the features' alone
     baselines: dict[str, Scores]  # by BASELINES
     recipe: Recipe  # what "auto" came to in the folds
+    followers: tuple[str, ...]  # a sentence for each automatic setting that is not what the graph's own split gives
     notes: tuple[str, ...]
 
     def above(self, confidence: float) -> tuple[float, float]:
@@ -113,7 +114,8 @@ class CrossValidation(Sweep):
             raise InputError(f"{folds} folds need as many labels, and {graph.name} has {len(labelled)}.")
         dealt = np.concatenate(by_class(np.random.default_rng(self.config.seed).permutation(labelled), graph.labels))
         self.folds: list[Split] = [self._fold(dealt, np.arange(len(dealt)) % folds == fold) for fold in range(folds)]
-        setup = Setup(replace(graph, textbook=False), self.config)  # as under any split but its own
+        self.recipe: Recipe = Recipe.of(replace(graph, split=self.folds[0]), self.config)
+        setup = Setup(graph, self.config).changed(self.recipe.settings())  # the same in every fold
         ways = {"model": setup, "features": setup.changed({"inputs": "features"}), "label_propagation": setup}
         trials = [
             ({"way": way, "seed": index}, Trial(ways[way], way if way == "label_propagation" else "trained", fold=fold))
@@ -130,6 +132,15 @@ class CrossValidation(Sweep):
 
     def afresh(self) -> CrossValidation:
         return CrossValidation(self.graph, self.config, self.count)
+
+    @property
+    def followers(self) -> list[str]:
+        here, usual = self.recipe.weight_decay, Recipe.of(self.graph, self.config).weight_decay
+        if here == usual:
+            return []
+        in_a_fold, in_the_split = len(self.folds[0].train), len(self.graph.split.train)
+        values = f"{here:g} for a fold's {in_a_fold:,}, and {usual:g} for the split's {in_the_split:,}"
+        return [follows("weight_decay", values)]
 
     def _gathered(self, way: str, name: str) -> np.ndarray:
         """A value for every node, from the fold that held it out."""
@@ -164,7 +175,8 @@ class CrossValidation(Sweep):
             confidence=self._gathered("model", "confidence")[rows],
             of_label=np.mean([self._gathered(way, "of_label")[rows] for way in judges], axis=0),
             baselines={way: scores[way] for way in BASELINES if way != "features" or graph.has_features},
-            recipe=Recipe.of(replace(graph, split=self.folds[0], textbook=False), self.config),
+            recipe=self.recipe,
+            followers=tuple(self.followers),
             notes=tuple(notes),
         )
 

@@ -81,7 +81,7 @@ def label_changes(before: Graph, after: Graph) -> pd.DataFrame:
 
 def refit_setup(setup: Setup) -> Setup:
     """Every label trains, so none is left to test or to stop early on."""
-    return setup.changed({"train_percent": 100, "val_percent": 0, "patience": 0})
+    return setup.varied({"train_percent": 100, "val_percent": 0, "patience": 0})
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from ..config import Config
 from ..data.graph import UNLABELLED, Graph, Split
 from ..data.splits import by_class
 from ..errors import InputError
+from ..experiments.effects import why_idle
 from ..experiments.setup import Setup
 from ..experiments.sweep import Sweep, trial_memory
 from ..experiments.trial import Trial
@@ -74,24 +75,25 @@ def rotations(graph: Graph) -> list[Split]:
 
 
 def changes_from(graph: Graph, config: Config) -> Iterator[dict[str, Any]]:
-    recipe, has_features = Recipe.of(graph, config), graph.has_features
+    recipe, setup = Recipe.of(graph, config), Setup(graph, config)
     decay, on_graph = recipe.weight_decay, config.inputs != "features"
-    inputs = ["both", "features", *["graph"] * (graph.num_nodes <= MOST_ONE_HOT)] if has_features else []
+    inputs = ["both", "features", *["graph"] * (graph.num_nodes <= MOST_ONE_HOT)] if graph.has_features else []
     values: dict[str, Sequence[Any]] = {
         "inputs": inputs if graph.num_edges else [],
         "conv": ("gcn", "sage", "gat") if on_graph and not config.model else (),
         "weight_decay": (0.0, *(float(f"{min(decay * times, 1):.3g}") for times in (0.2, 5, 25)))
         if decay
         else (5e-5, 5e-4, 5e-3),
-        "scaling": ("length", "sum", "none") if has_features and config.inputs != "graph" else (),
+        "scaling": ("length", "sum", "none"),
         "balance": (False, True),
         "hidden": (64,) if config.hidden < 64 else (16,),
         "dropout": (0.2, 0.5, 0.8),
         "layers": (2, 3) if on_graph else (1, 2),
     }
-    current = config.in_effect() | recipe.settings()
-    for name in (name for name in values if name in current):
-        yield from ({name: value} for value in values[name] if value != current[name])
+    current = config.values() | recipe.settings()
+    for name in values:
+        if not why_idle(name, setup):
+            yield from ({name: value} for value in values[name] if value != current[name])
 
 
 class Tuning(Sweep):

@@ -11,10 +11,21 @@ from .drawn import Drawing, Drawn
 from .files import File
 from .loading import load, survey
 from .messages import Damaged, counted, quoted, reading
-from .options import COLUMN_TYPES, EDGE_ROLES, FILE_OPTIONS, FILE_ROLES, NODE_ROLES, SEPARATORS, FileSurvey, Survey
-from .settings import AUTO, Setting
+from .options import (
+    COLUMN_TYPES,
+    EDGE_ROLES,
+    FILE_OPTIONS,
+    FILE_ROLES,
+    KEPT,
+    NODE_ROLES,
+    SEPARATORS,
+    FileSurvey,
+    Survey,
+)
+from .settings import AUTO, Setting, SettingError
 from .statistics import Statistics, drawable_nodes, fingerprint, statistics
 from .words import pieces_of, words_in
+from .writing import check_writable, write_file
 
 __all__ = [
     "ASSETS",
@@ -24,6 +35,7 @@ __all__ = [
     "EDGE_ROLES",
     "FILE_OPTIONS",
     "FILE_ROLES",
+    "KEPT",
     "NODE_ROLES",
     "SEPARATORS",
     "Damaged",
@@ -32,8 +44,10 @@ __all__ = [
     "File",
     "FileSurvey",
     "Setting",
+    "SettingError",
     "Statistics",
     "Survey",
+    "check_writable",
     "counted",
     "drawable_nodes",
     "end_with",
@@ -47,4 +61,5 @@ __all__ = [
     "survey",
     "words_in",
     "worker",
+    "write_file",
 ]

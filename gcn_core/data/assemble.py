@@ -19,7 +19,7 @@ from .labels import Classes
 from .matrices import row_numbers
 from .messages import counted, quoted
 from .scaling import all_words
-from .splits import SplitRule, draw_split
+from .splits import DRAWN_NOTE, EMPTY_NOTE, UNLABELLED_NOTE, SplitRule, draw_split
 
 
 @dataclass(frozen=True)
@@ -108,10 +108,7 @@ def _labels(draft: Draft, num_nodes: int, notes: list[str]) -> np.ndarray:
 def _split(given: Split | None, labels: np.ndarray, node_ids: Sequence[str], notes: list[str]) -> Split:
     if given is None:
         rule = SplitRule(split="percent")
-        notes.append(
-            f"The data has no split, so one was drawn from each class: {rule.train_percent}% for training, "
-            f"{rule.val_percent}% for validation and the rest for testing."
-        )
+        notes.append(DRAWN_NOTE.format(rule.train_percent, rule.val_percent))
         return draw_split(labels, rule)
     sets = [
         np.unique(row_numbers(rows, len(labels), "The node numbers in the split")).astype(np.int64)
@@ -124,11 +121,11 @@ def _split(given: Split | None, labels: np.ndarray, node_ids: Sequence[str], not
             "validation and test sets. They must not overlap."
         )
     if unlabelled := memberships[labels == UNLABELLED].sum():
-        notes.append(f"Left {counted(unlabelled, 'unlabelled node')} out of the split.")
+        notes.append(UNLABELLED_NOTE.format(counted(unlabelled, "unlabelled node")))
     split = Split(*(rows[labels[rows] != UNLABELLED] for rows in sets))
     if split.train.size == 0:
         raise InputError("The split has no labelled training node. Mark some as train, or leave the split out.")
     for rows, purpose in ((split.val, "validation"), (split.test, "test")):
         if rows.size == 0:
-            notes.append(f"The split in the data has no {purpose} nodes.")
+            notes.append(EMPTY_NOTE.format(purpose))
     return split

@@ -16,6 +16,7 @@ EDGE_ROLES = ("source_column", "target_column", "weight_column")
 FILE_OPTIONS = ("role", "separator", "encoding", "header")
 FILE_ROLES = ("nodes", "edges", "matrix", "list", "features", "skip")
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " ", "none": ""}
+KEPT = "kept, not a feature"  # begins the use of a column that stays with the graph, to be shown and searched
 COLUMN_TYPES = ("number", "word count", "yes or no", "date", "category", "text", "vector", "indices", "shown only")
 
 

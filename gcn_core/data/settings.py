@@ -19,6 +19,17 @@ AUTO = "auto"  # as the default of a number, it lets the graph decide
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True} | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
+class SettingError(InputError):
+    """Its two parts are apart, so that a page can call the setting by its label."""
+
+    def __init__(self, name: str, fault: str) -> None:
+        super().__init__(name, fault)
+        self.name, self.fault = name, fault
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.fault}"
+
+
 @dataclass(frozen=True)
 class Setting:
     name: str
@@ -80,7 +91,7 @@ class Setting:
         return str(value) if self.is_text else str(value).lower()
 
     def _refusal(self, value: Any) -> InputError:
-        return InputError(f"{self.name} must be {self.allowed}, not {value!r:.40}.")
+        return SettingError(self.name, f"must be {self.allowed}, not {value!r:.40}.")
 
 
 def setting(default: T, label: str, help: str, **limits: Any) -> T:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,15 @@ import numpy as np
 from ..errors import InputError
 from .graph import UNLABELLED, Graph, Split
 from .settings import Settings, setting
+
+# What loading may say of a graph's own split.
+DRAWN_NOTE = (
+    "The data has no split, so one was drawn from each class: {}% for training, {}% for validation and the rest for "
+    "testing."
+)
+UNLABELLED_NOTE = "Left {} out of the split."
+EMPTY_NOTE = "The split in the data has no {} nodes."
+_ABOUT_THE_SPLIT = re.compile("|".join(note.format(".*", ".*") for note in (DRAWN_NOTE, UNLABELLED_NOTE, EMPTY_NOTE)))
 
 
 @dataclass(frozen=True)
@@ -80,4 +90,5 @@ def resplit(graph: Graph, rule: SplitRule) -> Graph:
     if rule.split == "given":
         return graph
     split = _same_sizes(graph, rule.split_seed) if rule.split == "same_sizes" else draw_split(graph.labels, rule)
-    return replace(graph, split=split, textbook=False)
+    notes = tuple(note for note in graph.notes if not _ABOUT_THE_SPLIT.fullmatch(note))
+    return replace(graph, split=split, textbook=False, notes=notes)

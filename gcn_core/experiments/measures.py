@@ -55,6 +55,8 @@ def history(run: Run, found: Activations) -> np.ndarray:
 
 def similarity(run: Run, found: Activations) -> float:
     """The mean cosine between two nodes' hidden embeddings. At 1 they cannot be told apart."""
+    if not found.hidden.size:
+        return np.nan
     lengths = np.linalg.norm(found.hidden, axis=1)
     directions = found.hidden[lengths > 0] / lengths[lengths > 0, None]
     return float((directions.mean(axis=0) ** 2).sum()) if len(directions) else 1.0
@@ -65,6 +67,8 @@ def grouping(run: Run, found: Activations) -> float:
     from ..maps.affinities import nearest  # compiled code that no other measure needs
     from ..maps.projection import components
 
+    if not found.hidden.size:
+        return np.nan
     known = run.graph.labels >= 0
     labels, (neighbours, _) = run.graph.labels[known], nearest(components(found.hidden[known]), 1)
     return float(np.mean(labels[neighbours[:, 0]] == labels))

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from ..config import PRESETS, Config
@@ -14,10 +14,13 @@ from ..data import load
 from ..data.builtin import BUILT_IN
 from ..data.drawn import Drawing, Drawn
 from ..data.graph import Graph
-from ..data.settings import Setting, Settings
+from ..data.settings import AUTO, Setting, Settings
 from ..data.splits import SplitRule, resplit
 from ..data.synthetic import Synthetic, generate
 from ..errors import InputError
+
+if TYPE_CHECKING:
+    from ..runs import Recipe
 
 SYNTHETIC, DRAWN = "synthetic", "drawn"
 GROUPS: dict[str, Any] = {"config": Config, "rule": SplitRule, "synthetic": Synthetic, "drawn": Drawn}
@@ -33,7 +36,7 @@ SETTINGS: dict[str, Setting] = {
     ),
     **{name: declared for group in GROUPS.values() for name, declared in group.declared().items()},
 }
-# The settings in which the GCN's presets differ. Choosing a preset leaves alone any others that it does not name.
+# The settings in which the GCN's presets differ.
 PRESET_SETTINGS = sorted({*PRESETS["pygcn"], *PRESETS["paper"]})
 
 
@@ -56,6 +59,12 @@ def parse_values(name: str, text: str) -> list[Any]:
     return [declared(name).parse(word) for word in re.findall(r"[^\s,;]+", text)]
 
 
+def shared_values(runs: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """The settings that each of these runs has, with the same value."""
+    first, *others = runs or [{}]
+    return {name: value for name, value in first.items() if all(other.get(name) == value for other in others)}
+
+
 @dataclass(frozen=True)
 class Setup:
     source: str | Graph = "cora"  # a built-in name, "synthetic", "drawn", or the user's own graph
@@ -69,8 +78,7 @@ class Setup:
         """A copy with some of SETTINGS changed. Giving a split's sizes chooses that kind of split."""
         values = {name: declared(name).check(value) for name, value in changes.items()}
         if "preset" in values:
-            preset = Config.preset(name := str(values["preset"])).values()
-            values = {setting: preset[setting] for setting in (*PRESET_SETTINGS, *PRESETS[name])} | values
+            values = self._changes_for_preset(str(values["preset"])) | values
         if "labels_per_class" in values:
             values.setdefault("split", "per_class")
         if values.keys() & {"train_percent", "val_percent"}:
@@ -81,8 +89,37 @@ class Setup:
         }
         return replace(self, source=str(values["graph"]) if "graph" in values else self.source, **groups)
 
+    def _changes_for_preset(self, name: str) -> dict[str, Any]:
+        """It leaves alone what the user has set and it does not name, and keeps nothing of another preset's."""
+        settings, current = {*PRESET_SETTINGS, *PRESETS[name]}, self.config.values()
+        if not self.config.model:
+            settings.add("conv")
+        if self.config.conv == "gat":
+            settings |= {setting for setting, value in PRESETS["gat"].items() if current[setting] == value}
+        preset = Config.preset(name).values()
+        return {setting: preset[setting] for setting in settings}
+
+    def varied(self, changes: Mapping[str, Any]) -> Setup:
+        """As `changed`, for one side of a comparison: another split does not bring another automatic scaling."""
+        setup = self.changed(changes)
+        held = replace(setup, rule=self.rule)._automatic_scaling
+        if setup.config.scaling == AUTO and setup._automatic_scaling != held:
+            return setup.changed({"scaling": held})
+        return setup
+
+    @property
+    def _automatic_scaling(self) -> str:
+        """That of `self.graph()`, which can be slow to make."""
+        is_textbook = self.source.textbook if isinstance(self.source, Graph) else self.source in BUILT_IN
+        return "sum" if is_textbook and self.rule.split == "given" else "length"
+
+    def in_effect(self, recipe: Recipe) -> dict[str, Any]:
+        """As `values`, with what "auto" came to in a run that had this recipe."""
+        values = self.values() | recipe.settings()
+        return values | {"scaling": "none"} if self.source == DRAWN else values
+
     def values(self) -> dict[str, Any]:
-        """Every setting that has an effect."""
+        """Every setting that this kind of model, graph and split has."""
         name = self.source if isinstance(self.source, str) else self.source.name
         unused = {"given": SplitRule.declared(), "per_class": ("train_percent", "val_percent")}
         unused["same_sizes"] = ("labels_per_class", "train_percent", "val_percent")
@@ -123,8 +160,12 @@ class Setup:
 
     @property
     def preset(self) -> str | None:
-        """The preset that the config follows, if any."""
-        return next((name for name in PRESETS if self.changed({"preset": name}) == self), None)
+        """The preset that the config follows in all but its seed and its epochs, if any."""
+        for name in PRESETS:
+            preset = Config.preset(name, seed=self.config.seed, epochs=self.config.epochs)
+            if preset.in_effect() == self.config.in_effect():
+                return name
+        return None
 
     @property
     def unsplit(self) -> object:
@@ -135,10 +176,6 @@ class Setup:
     def data(self) -> object:
         """Equal for two set-ups that have the same graph and split."""
         return self.unsplit, self.rule.split != "given" and self.rule
-
-    def require_effect(self, names: Iterable[str]) -> None:
-        if idle := sorted(set(names) - {"preset", *self.values()}):
-            raise InputError(f"{idle[0]} has no effect on this graph and split. Leave it out, or change those.")
 
     def graph(self) -> Graph:
         if isinstance(self.source, Graph):

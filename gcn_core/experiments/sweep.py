@@ -16,16 +16,20 @@ import numpy as np
 
 from ..config import Config
 from ..data.graph import Graph
+from ..data.settings import AUTO
 from ..errors import InputError
 from ..fast.threads import CORES, side_by_side
 from . import processes
-from .setup import Setup
+from .effects import require_effect
+from .setup import SETTINGS, Setup, shared_values
 from .trial import Measures, Trial, epoch_cost
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MAX_TRIALS = 2000
+SPLIT_SIZES = {"labels_per_class", "train_percent", "val_percent"}
+FOLLOWED = {"scaling": "the graph", "weight_decay": "the number of training nodes"}  # by an automatic setting
 SHORT_TRIAL = 1e10  # multiplications: about a second, which is as long as a worker may be kept from other work
 
 
@@ -36,8 +40,9 @@ def trial_memory(graph: Graph, config: Config) -> int:
 
 
 class Sweep:
-    def __init__(self, trials: Sequence[tuple[dict[str, Any], Trial]]) -> None:
+    def __init__(self, trials: Sequence[tuple[dict[str, Any], Trial]], setup: Setup | None = None) -> None:
         """Each trial comes with the values that tell it from the others, `seed` among them."""
+        self.setup = setup  # that a grid began from
         self.trials: list[tuple[dict[str, Any], Trial]] = []
         self.processes = CORES - 1  # that may help with short trials
         self.error = ""
@@ -58,7 +63,7 @@ class Sweep:
 
     def afresh(self) -> Sweep:
         """The same work, not yet begun."""
-        return Sweep(self.trials)
+        return Sweep(self.trials, self.setup)
 
     def memory(self, graph: Graph) -> int:
         """The bytes that its largest trial needs, on this graph."""
@@ -87,15 +92,14 @@ class Sweep:
         changes = [dict(zip(vary, values, strict=True)) | {"seed": seed} for seed, *values in combinations]
         if vary_split and vary.keys() & {"split", "split_seed"}:
             raise InputError("Vary the split with the seed or as a setting, but not both ways.")
-        setup = setup.changed({"split": "same_sizes"}) if vary_split and setup.rule.split == "given" else setup
-        trials = [
-            (change, Trial(setup.changed(change | ({"split_seed": change["seed"]} if vary_split else {}))))
-            for change in changes
-        ]
-        max((trial.setup for _, trial in trials), key=lambda each: len(each.values().keys() & vary)).require_effect(
-            vary
-        )
-        return cls(trials)
+        redrawn = {"split": "same_sizes"} if vary_split and setup.rule.split == "given" else {}
+        redrawn = {} if vary.keys() & SPLIT_SIZES else redrawn  # those choose a kind of split themselves
+        trials = []
+        for change in changes:
+            split_seed = {"split_seed": change["seed"]} if vary_split else {}
+            trials.append((change, Trial(setup.varied(redrawn | change | split_seed))))
+        require_effect(vary, [trial for _, trial in trials])
+        return cls(trials, setup)
 
     @property
     def varied(self) -> list[str]:
@@ -179,25 +183,76 @@ class Sweep:
             raise InputError(self.error)
         return self
 
-    @property
-    def runs(self) -> pd.DataFrame:
-        """A row for each completed trial, scored at its last epoch."""
+    def _tables(self) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+        """Of the completed trials: what tells them apart, their measures, and their settings in effect."""
         import pandas as pd
 
-        return pd.DataFrame(
-            self.trials[index][0] | {name: value for name, value in measures.items() if not np.ndim(value)}
-            for index, measures in sorted(self.results.copy().items())
-        )
+        labels, measures, settings = [], [], []
+        for index, found in sorted(self.results.copy().items()):
+            labels.append(self.trials[index][0])
+            measures.append({name: value for name, value in found.items() if np.isscalar(value)})
+            settings.append(found.get("settings", {}))
+        # As objects, so that a whole number stays one where another model lacks that setting.
+        return pd.DataFrame(labels), pd.DataFrame(measures), pd.DataFrame(settings, dtype=object)
+
+    @property
+    def runs(self) -> pd.DataFrame:
+        """A row for each completed trial: its scores at its last epoch, and then every setting as it was in effect."""
+        labels, measures, settings = self._tables()
+        return labels.join(measures).join(_beyond(labels, settings))
 
     @property
     def summary(self) -> pd.DataFrame:
-        """A row for each combination, best validation accuracy first: each measure's mean, and its `_sd`."""
-        runs = self.runs
-        if runs.empty:
-            return runs
-        groups = runs.drop(columns="seed").groupby(self.varied, sort=False)
-        table = groups.size().to_frame("runs").join(groups.mean()).join(groups.std().add_suffix("_sd"))
+        """A row for each combination, best validation accuracy first: means, their `_sd`, and its settings."""
+        labels, measures, settings = self._tables()
+        if labels.empty:
+            return labels
+        combinations = [labels[name] for name in self.varied]
+        scores, shared = (table.groupby(combinations, sort=False) for table in (measures, _beyond(labels, settings)))
+        table = scores.size().to_frame("runs").join(scores.mean()).join(scores.std().add_suffix("_sd"))
+        if len(settings.columns):
+            first = shared.first().loc[:, (shared.nunique() <= 1).all()]
+            table = table.join(first.where(first.notna(), np.nan))
         return table.reset_index().sort_values("val_accuracy", ascending=False, kind="stable", ignore_index=True)
+
+    @property
+    def shared(self) -> dict[str, Any]:
+        """The settings that are in effect alike in all its completed networks."""
+        return shared_values([found["settings"] for found in self.results.copy().values() if "settings" in found])
+
+    @property
+    def differing(self) -> list[str]:
+        """The summary's other settings: those that differ between its rows because of what is varied."""
+        given = {*self.shared, *self.varied}
+        return [name for name in self.summary if name.removesuffix("_in_effect") in SETTINGS and name not in given]
+
+    @property
+    def followers(self) -> list[str]:
+        """A sentence for each automatic setting that came to different values, because of what was varied."""
+        sentences = []
+        for name in FOLLOWED:
+            values = {
+                found["settings"][name]
+                for index, found in self.results.copy().items()
+                if "settings" in found and self.trials[index][1].setup.config.values()[name] == AUTO
+            }
+            if len(values) > 1:
+                span = "from {:g} to {:g}" if name == "weight_decay" else "{} or {}"
+                sentences.append(follows(name, span.format(min(values), max(values))))
+        return sentences
+
+
+def follows(name: str, values: str) -> str:
+    return f"{SETTINGS[name].label} is auto, so it follows {FOLLOWED[name]}: {values}."
+
+
+def _beyond(labels: pd.DataFrame, settings: pd.DataFrame) -> pd.DataFrame:
+    """The settings that the labels do not give. One that is labelled "auto" gets a second column."""
+    varied = [name for name in settings if name in labels]
+    automatic = {name: f"{name}_in_effect" for name in varied if (labels[name] == AUTO).any()}
+    settings = settings.rename(columns=automatic).drop(columns=varied, errors="ignore")
+    complete = settings.dropna(axis="columns").infer_objects()
+    return settings.assign(**complete)
 
 
 def sweep(

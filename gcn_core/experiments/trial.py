@@ -15,7 +15,7 @@ from .setup import Setup
 if TYPE_CHECKING:
     from ..run import Run
 
-Measures = dict[str, Any]  # numbers, and a few arrays
+Measures = dict[str, Any]  # numbers, a few arrays, and a network's "settings" in effect
 FILTERS = ("low_pass", "high_pass", "unfiltered")  # a linear classifier, on features that are filtered once a layer
 NETWORKS = ("trained", "untrained")
 METHODS = (*NETWORKS, "label_propagation", *FILTERS)
@@ -58,7 +58,9 @@ class Trial:
         if overflowed(run, found) and not validate:  # validation may have seen it sooner
             run = yield from self._train(graph, validate=True)
             found = run.activations()
-        return guesses(run, found) if self.fold else run_measures(run, found, self.extras)
+        if self.fold:
+            return guesses(run, found)
+        return run_measures(run, found, self.extras) | {"settings": self.setup.in_effect(run.recipe)}
 
     def _train(self, graph: Graph, validate: bool) -> Generator[None, None, Run]:
         from ..trainer import Trainer

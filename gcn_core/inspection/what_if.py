@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TypeVar
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,50 +13,23 @@ import scipy.sparse as sp
 from ..config import Config
 from ..data.graph import Graph
 from ..errors import InputError
+from ..runs.edits import Edit, Isolate, SetEdge, SetFeature, SetWeights, Silence, read_edit, write_edit
 from ..runs.evaluation import Activations, activations
-from ..runs.learner import Checkpoint
-from ..runs.replay import Replay
+from ..runs.replay import Editing, Replay
 
+__all__ = [
+    "Edit",
+    "Isolate",
+    "SetEdge",
+    "SetFeature",
+    "SetWeights",
+    "Silence",
+    "edited_run",
+    "read_edit",
+    "what_if",
+    "write_edit",
+]
 
-@dataclass(frozen=True)
-class SetEdge:
-    """Add an edge, of the graph's median weight unless one is given, or cut it with a weight of 0."""
-
-    source: str
-    target: str
-    weight: float | None = None
-
-
-@dataclass(frozen=True)
-class Isolate:
-    node: str
-
-
-@dataclass(frozen=True)
-class SetFeature:
-    """Change a feature as it is in the data; scaling follows."""
-
-    node: str
-    feature: int
-    value: float
-
-
-@dataclass(frozen=True)
-class Silence:
-    """Hold one unit of the last hidden layer at zero, in every node."""
-
-    unit: int
-
-
-@dataclass(frozen=True)
-class SetWeights:
-    """Put numbers of one's own in a parameter, such as layers.0.weight. A bias has one row."""
-
-    parameter: str
-    cells: tuple[tuple[int, int, float], ...]  # row, column and value
-
-
-Edit = SetEdge | Isolate | SetFeature | Silence | SetWeights
 R = TypeVar("R", bound=Replay)
 
 
@@ -70,50 +44,61 @@ def edited_run(run: R, edits: Sequence[Edit]) -> R:
 
     A silenced unit shows there as zeros in the last layer's weights for it.
     """
-    graph, original = edited(run.graph, edits), run.learner(0)
-    original.optimiser.state[0] = np.nan  # it now marks the weights that no edit sets
-    weights = {
-        name: original.optimiser.slots[name][0].reshape(-1, parameter.shape[-1] if parameter.ndim else 1)
-        for name, parameter in original.model.named_parameters()
-    }
+    if run.editing:
+        return edited_run(cast(R, run.editing.original), [*run.editing.edits, *edits])
+    graph = edited(run.graph, edits)
+    places = _places_in_state(run.shapes)
+    fixed: dict[int, float] = {}
     for edit in edits:
         if isinstance(edit, SetWeights):
-            _set_weights(weights, edit)
+            fixed |= _typed(places, edit)
     for edit in edits:
         if isinstance(edit, Silence):
-            _silence(weights, edit.unit, run.config)
-    places = np.flatnonzero(~np.isnan(original.optimiser.state[0]))
-    values = original.optimiser.state[0, places]
-
-    def state_at(epoch: int) -> Checkpoint:
-        checkpoint = run.learner(epoch).checkpoint()
-        checkpoint.state[0, places] = values
-        return checkpoint
-
+            fixed |= _silenced(places, edit.unit, run.config)
     task = run.task if graph is run.graph else replace(run.task, graph=graph)
-    return replace(run, task=task, edited_states=state_at, saved_test_accuracy=None)
+    return replace(run, task=task, editing=Editing(run, tuple(edits), fixed), saved_test_accuracy=None)
 
 
-def _set_weights(weights: dict[str, np.ndarray], edit: SetWeights) -> None:
-    if edit.parameter not in weights:
-        raise InputError(f"This network has no parameter {edit.parameter!r:.40}. It has {', '.join(weights)}.")
-    rows, columns = weights[edit.parameter].shape
+class _Place(NamedTuple):
+    """Of a parameter among a checkpoint's weights, where it lies row after row."""
+
+    start: int
+    rows: int
+    columns: int
+
+
+def _places_in_state(shapes: Mapping[str, list[int]]) -> dict[str, _Place]:
+    places, start = {}, 0
+    for name, shape in shapes.items():
+        places[name] = _Place(start, math.prod(shape[:-1]), shape[-1] if shape else 1)
+        start += math.prod(shape)
+    return places
+
+
+def _typed(places: Mapping[str, _Place], edit: SetWeights) -> dict[int, float]:
+    if edit.parameter not in places:
+        raise InputError(f"This network has no parameter {edit.parameter!r:.40}. It has {', '.join(places)}.")
+    start, rows, columns = places[edit.parameter]
+    values = {}
     for row, column, value in edit.cells:
         if not (0 <= row < rows and 0 <= column < columns):
             raise InputError(f"{edit.parameter} is {rows} × {columns}, so it has no row {row}, column {column}.")
         if not abs(value) <= 1e6:
             raise InputError(f"A weight is a number within ±1,000,000, not {value:g}.")
-        weights[edit.parameter][row, column] = value
+        values[start + row * columns + column] = value
+    return values
 
 
-def _silence(weights: dict[str, np.ndarray], unit: int, config: Config) -> None:
+def _silenced(places: Mapping[str, _Place], unit: int, config: Config) -> dict[int, float]:
     if config.model:
         raise InputError("Silencing a unit needs to know the model's layers, so it is for the built-in models only.")
     if config.layers == 1 or not 0 <= unit < config.hidden:
         raise InputError(f"This network has no hidden unit {unit}.")
-    for name, matrix in weights.items():
+    values: dict[int, float] = {}
+    for name, (start, _, columns) in places.items():
         if name.startswith(f"layers.{config.layers - 1}.") and name.endswith("weight"):
-            matrix[unit] = 0
+            values |= {start + unit * columns + column: 0.0 for column in range(columns)}
+    return values
 
 
 def edited(graph: Graph, edits: Sequence[Edit]) -> Graph:

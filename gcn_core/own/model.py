@@ -63,6 +63,11 @@ class OwnModel:
         return self.name if self.version == 1 else f"{self.name}, version {self.version}"
 
     @property
+    def digest(self) -> str:
+        """The same for the same code."""
+        return hashlib.sha256(f"{self.name}\n{self.source}".encode()).hexdigest()[:8]
+
+    @property
     def takes_edge_index(self) -> bool:
         forward = getattr(self.build, "forward", None)
         return forward is not None and list(inspect.signature(forward).parameters)[2:3] == ["edge_index"]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numbers
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from ..data.graph import Graph
 from ..errors import InputError
 from ..fast.fields import Field
 from ..fast.threads import repeatable
+from .edits import Edit
 from .learner import Checkpoint, Learner
 from .recorder import Recorder
 from .task import Task
@@ -30,6 +30,20 @@ class Scores(NamedTuple):
     val_accuracy: np.ndarray
 
 
+@dataclass(frozen=True, eq=False)
+class Editing:
+    """What makes a run an edited copy of another. The copy replays nothing: its weights are the original's."""
+
+    original: Replay
+    edits: tuple[Edit, ...]
+    fixed: dict[int, float]  # the weights that the edits set, by their place in a checkpoint
+
+    def applied(self, checkpoint: Checkpoint) -> Checkpoint:
+        state = checkpoint.state.copy()
+        state[0, list(self.fixed)] = list(self.fixed.values())
+        return Checkpoint(checkpoint.epoch, state)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Replay:
     task: Task
@@ -38,7 +52,7 @@ class Replay:
     checkpoints: tuple[Checkpoint, ...]  # in order, from epoch 0 to the last
     stop: str = ""  # "early" or "diverged", if it ended before config.epochs
     saved_test_accuracy: float | None = None  # what the machine that wrote its file measured
-    edited_states: Callable[[int], Checkpoint] | None = None  # by epoch, in a copy for what-if, which replays nothing
+    editing: Editing | None = None  # in a copy for what-if
     _replayed: deque[Checkpoint] = field(default_factory=lambda: deque(maxlen=2), init=False)
 
     @property
@@ -48,6 +62,12 @@ class Replay:
     @property
     def epochs(self) -> int:
         return len(self.scores.train_loss)
+
+    @property
+    def shapes(self) -> dict[str, list[int]]:
+        """Of what a checkpoint holds, in its order. A run file gives them for a model whose code is not here."""
+        own = self.config.model
+        return own.shapes if own and not own.build else Learner(self.task, self.checkpoints[0]).optimiser.shapes
 
     def check_epoch(self, epoch: int | None) -> int:
         if epoch is None:
@@ -84,8 +104,8 @@ class Replay:
         return self.learner(epoch - 1)
 
     def _state_before(self, epoch: int) -> Checkpoint:
-        if self.edited_states:
-            return self.edited_states(epoch)
+        if self.editing:
+            return self.editing.applied(self.editing.original.learner(epoch).checkpoint())
         states = (*self.checkpoints, *self._replayed.copy())
         return max((state for state in states if state.epoch <= epoch), key=lambda state: state.epoch)
 

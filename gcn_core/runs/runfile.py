@@ -6,7 +6,7 @@ import io
 import json
 import math
 import os
-import secrets
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -23,6 +23,7 @@ from ..data.storage import graph_from_arrays, graph_to_arrays
 from ..errors import InputError
 from ..fast.threads import repeatable
 from ..own import ModelError, OwnModel
+from .edits import Edit, read_edit, write_edit
 from .learner import Checkpoint, Learner
 from .memory import check_memory
 from .recipe import Recipe
@@ -30,21 +31,22 @@ from .replay import Replay, Scores
 from .task import Task
 
 R = TypeVar("R", bound=Replay)
-VERSION = 4
+VERSION = 5
 SUFFIX = ".gcnrun"
 
 
-def to_bytes(run: Replay, test_accuracy: float) -> bytes:
+def to_bytes(run: Replay, test_accuracy: float, edits: Sequence[Edit]) -> bytes:
+    """`run` is without the edits."""
     header = {
         "version": VERSION,
         "config": run.config.values(),
         "recipe": asdict(run.task.recipe),
         "stop": run.stop,
         "test_accuracy": test_accuracy if len(run.graph.split.test) else None,
+        "edits": [write_edit(edit) for edit in edits],
     }
     if own := run.config.model:
-        shapes = own.shapes if own.build is None else _shapes(run.task)
-        header["model"] = {"name": own.name, "source": own.source, "shapes": shapes}
+        header["model"] = {"name": own.name, "source": own.source, "shapes": run.shapes}
     arrays = graph_to_arrays(run.graph) | {
         "run": np.frombuffer(json.dumps(header).encode(), np.uint8),
         "history": np.column_stack(run.scores),
@@ -61,24 +63,7 @@ def to_bytes(run: Replay, test_accuracy: float) -> bytes:
     return buffer.getvalue()
 
 
-def write(data: bytes, path: str | os.PathLike[str]) -> None:
-    """Write beside the target and then rename, so that a failure leaves any earlier file whole."""
-    target = Path(path)
-    partial = target.parent / f".{secrets.token_hex(8)}.partial"
-    try:
-        with partial.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
-    except OSError as error:
-        raise InputError(f"{target} could not be written: {error.strerror}.") from error
-    finally:
-        if partial.exists():
-            partial.unlink()
-
-
-def read(source: str | os.PathLike[str] | File, kind: type[R], model: OwnModel | None = None) -> R:
+def read(source: str | os.PathLike[str] | File, kind: type[R], model: OwnModel | None = None) -> tuple[R, list[Edit]]:
     """`model` is used only if the run was made with one of the user's own. The file's source is never run."""
     name = source.name if isinstance(source, File) else str(source)
     with reading(name, "a whole run file"):
@@ -110,7 +95,7 @@ def read(source: str | os.PathLike[str] | File, kind: type[R], model: OwnModel |
         run = kind(task, config, Scores(*scores.T), checkpoints, header["stop"], saved)
         if told and model and not _replays(run):
             raise ModelError(f"{name} was made with other code than {model.title}'s, which gives other numbers.")
-        return run
+        return run, [read_edit(str(text)) for text in header.get("edits", [])]
 
 
 def _shapes(task: Task) -> dict[str, list[int]]:
@@ -139,7 +124,7 @@ def _upgraded(header: dict[str, Any], name: str) -> dict[str, Any]:
         config = header["config"] | {"scaling": "sum", "edge_weights": "given"}
         recipe = Recipe("sum", config["weight_decay"], 1.0)
         return header | {"config": config, "recipe": asdict(recipe)}
-    if header["version"] not in (2, 3, VERSION):  # what those lack has a default: the GCN, and no columns
+    if header["version"] not in (2, 3, 4, VERSION):  # what those lack has a default: the GCN, no columns, no edits
         raise InputError(
             f"{name} has format version {header['version']!r:.20}, and this release reads up to version {VERSION}. "
             "Upgrade GCN Explorer to open a newer file."

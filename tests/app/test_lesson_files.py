@@ -116,7 +116,10 @@ def test_values_are_quoted_as_they_are_written_and_whatever_is_quoted_is_plotted
         ('figure = "convolution"\nnode = "A"', 'graph = "toy"\nlayers = 1\ninputs = "graph"\ninput_dropout = true'),
         ('figure = "maps"\n[arms.GCN]\nlayers = 1\n[arms.B]\nmethod = "label_propagation"', 'graph = "toy"'),
         ('figure = "curves"\nrepeats = 1\n[arms.GCN]\n[arms.B]\nmethod = "untrained"', 'graph = "toy"'),
-        ('figure = "waves"\nmeasures = ["similarity", "grouping", "unevenness"]', 'graph = "toy"\nlayers = 1'),
+        (
+            'figure = "waves"\nmeasures = ["similarity", "grouping", "unevenness"]\n[vary]\nlayers = [1, 2]',
+            'graph = "toy"',
+        ),
         (
             'figure = "aggregates"\nmeasures = "first_gradient"',
             'graph = "karate"\ntrain_percent = 100\nval_percent = 0',
@@ -128,11 +131,13 @@ def test_values_are_quoted_as_they_are_written_and_whatever_is_quoted_is_plotted
 def test_a_lesson_that_is_accepted_can_be_drawn(written, front, setup):
     written(front, "", setup)
     visitor = Visitor()
-    visitor.choices["lesson"] = "mine"
+    visitor.view.choices["lesson"] = "mine"
     opened("lessons", visitor).button(key="lesson-run").click().run()
     finish(visitor)
     page = opened("lessons", visitor)
-    assert figures(page) and not page.error and not page.warning and page.text_area
+    assert (
+        figures(page) and not page.error and not page.warning and "What did you find" in str(page.get("bidi_component"))
+    )
 
 
 def test_an_arms_own_seed_is_where_its_repeats_start(written):
@@ -161,7 +166,7 @@ def test_a_teachers_files_replace_and_renumber_nothing(written):
 
 def test_each_lesson_keeps_its_result_until_its_file_is_edited(written):
     def page(name):
-        visitor.choices["lesson"] = name
+        visitor.view.choices["lesson"] = name
         return opened("lessons", visitor)
 
     visitor = Visitor()
@@ -179,5 +184,4 @@ def test_the_tally_counts_each_student_once_and_only_recent_answers_to_this_vers
     monkeypatch.setattr("app.state.workbook.monotonic", lambda: 10_000.0)
     page = Page("v1", "A", 9000.0)
     books = [Workbook({"x": each}) for each in (page, page, replace(page, version="v0"), replace(page, chosen_at=5.0))]
-    (twin := books[0].twin()).write("x", replace(page, choice="B", chosen_at=9500.0))
-    assert tally([twin, *books], "x", "v1") == {"A": 1, "B": 1}
+    assert tally([books[0], *books], "x", "v1") == {"A": 2}  # two tabs of one browser have one workbook

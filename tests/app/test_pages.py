@@ -82,7 +82,7 @@ def show(page):
 
     from app.views import frame
 
-    frame.around(import_module(f"app.views.{page}").show)
+    frame.around(page, import_module(f"app.views.{page}").show)
 
 
 def opened(page, visitor):
@@ -92,7 +92,7 @@ def opened(page, visitor):
     finish(visitor)
     test.run()
     assert not test.exception
-    assert not any(job.error for job in visitor.jobs())
+    assert not any(job.error for job in visitor.active_jobs())
     return test
 
 
@@ -111,7 +111,7 @@ def test_every_view_works_or_says_why_not(name):
     visitor, setup = Visitor(), SETUPS[name].changed({"epochs": 12})
     visitor.start(setup, gcn.train(setup.graph(), setup.config))
     for page, choices in VIEWS:
-        visitor.choices |= choices
+        visitor.view.choices |= choices
         test = opened(page, visitor)
         assert figures(test) or page == "answers" or choices == {"data view": "draw"}, (page, choices)
         assert [
@@ -127,7 +127,7 @@ def test_every_view_works_or_says_why_not(name):
 def test_a_view_that_does_not_apply_says_why():
     visitor, setup = Visitor(), SETUPS["deep tanh"]
     visitor.start(setup, Trainer(setup.graph(), setup.config).run)
-    visitor.choices["inspect view"] = "why"
+    visitor.view.choices["inspect view"] = "why"
     assert "tanh is curved" in opened("inspect", visitor).info[0].value
     visitor.start(SETUPS["one layer"])
     assert "no hidden layer" in json.dumps(figures(opened("train", visitor))["maps"])
@@ -150,7 +150,7 @@ def test_a_run_that_only_guesses_is_called_so_and_a_button_trains_the_remedy():
     test = opened("train", visitor)
     assert "no better than always guessing" in test.warning[0].value
     assert any("macro-F1 44.4% · majority 80.0%" in element.proto.body for element in test.get("html"))
-    visitor.experiment.playback.set_speed("Max")
+    visitor.view.choose("speed", "Max")
     next(button for button in test.button if button.label == "Class balance: on").click().run()
     finish(visitor)
     assert visitor.experiment.playback.run.config.balance and visitor.experiment.playback.complete
@@ -160,6 +160,8 @@ def test_a_bad_link_is_reported_and_its_good_values_are_kept():
     test = AppTest.from_file("../../app/main.py", default_timeout=120)
     test.query_params.update(graph="karate", hidden="lots", seed="5", node="nobody", epoch="-1")
     test.query_params.update(hiden="8", colour="mauve", view="why", nodes="50", edit="burn 1")
+    test.run()
+    finish(test.session_state["visitor"])
     test.run()
     assert test.session_state["visitor"].setup == Setup("karate").changed({"seed": 5})
     assert all(words in test.error[0].value for words in ("hidden must be", "nobody", "epoch must be", "mean hidden"))
@@ -171,14 +173,15 @@ def test_a_bad_link_is_reported_and_its_good_values_are_kept():
 def visitor_with(run, **choices):
     visitor = Visitor()
     visitor.start(Setup("cora"), run)
-    visitor.choices |= choices
+    visitor.view.choices |= choices
     return visitor
 
 
 def test_the_headline_is_of_the_pass_that_the_view_shows(cora_run):
     def headline(view="steps", edits=()):
         visitor = visitor_with(cora_run, training=True, **{"inspect view": view})
-        visitor.node, visitor.edits = "334153", list(edits)
+        visitor.view.node = "334153"
+        visitor.editor.add(*edits)
         return next(html.proto.body for html in opened("inspect", visitor).get("html") if "true:" in html.proto.body)
 
     def said(probabilities):
@@ -195,14 +198,16 @@ def test_the_headline_is_of_the_pass_that_the_view_shows(cora_run):
 def test_a_sweep_says_when_it_failed_and_which_settings_it_had():
     visitor = Visitor()
     visitor.change({"graph": "toy", "lr": 0.05})
-    visitor.sweep("sweep", Sweep.grid(visitor.setup, {"hidden": [16, 2]}, 1), "Toy", visitor.experiment.graph)
-    job = visitor.errands["sweep"]
+    visitor.jobs.start_sweep(
+        "sweep", Sweep.grid(visitor.setup, {"hidden": [16, 2]}, 1), "Toy", visitor.experiment.graph
+    )
+    job = visitor.jobs.sweeps()["sweep"]
     finish(visitor)
     visitor.change({"lr": 0.2})
-    visitor.choices["compare view"] = "sweep"
+    visitor.view.choices["compare view"] = "sweep"
     test = opened("compare", visitor)
     assert "which had learning rate 0" in test.info[0].value and "05" in test.info[0].value
-    assert sorted(test.dataframe[0].value["hidden"]) == [2, 16]
+    assert sorted(test.dataframe[0].value["Hidden size"]) == [2, 16]
     job.error, job.sweep.cancelled = "Too large.", True
     assert any(caption.value.startswith("Failed after") for caption in test.run().caption)
 
@@ -219,7 +224,7 @@ def test_a_mostly_unlabelled_graph_is_coloured_by_prediction_and_numbered_classe
         "training node",
     }
     assert page.dataframe[0].value["class"].tolist() == [2, 10]
-    visitor.choices["colour"] = "class"
+    visitor.view.choices["colour"] = "class"
     marks = {trace.get("name"): trace.get("marker") for trace in figures(opened("train", visitor))["maps"]["data"]}
     assert marks["unlabelled"]["opacity"] < marks["class 2"]["opacity"] / 2
 
@@ -236,10 +241,10 @@ def test_a_training_node_is_filled_by_its_prediction_and_ringed_by_its_label():
 def test_typed_weights_outlast_a_change_to_the_drawing_as_far_as_they_fit():
     visitor = Visitor()
     visitor.change({"graph": "drawn", "hidden": 2})
-    visitor.type_weights("layers.0.weight", {(0, 1): 3.0, (1, 0): 4.0})
+    visitor.editor.type_weights("layers.0.weight", {(0, 1): 3.0, (1, 0): 4.0})
     visitor.restart(visitor.setup)
     visitor.change({"drawing": visitor.setup.drawing.with_features(1).text})
-    assert [edit.cells for edit in visitor.edits] == [((0, 1, 3.0),)] and "no place for 1 of" in visitor.losses[0]
+    assert [edit.cells for edit in visitor.editor.made] == [((0, 1, 3.0),)] and "no place for 1 of" in visitor.losses[0]
 
 
 def test_a_nodes_own_columns_are_exported_as_text_under_titles_of_their_own():
@@ -252,18 +257,18 @@ def test_retraining_on_changed_labels_keeps_a_split_that_was_chosen_since():
     def relabel_and_retrain(row):
         opened("answers", visitor)
         graph = visitor.experiment.graph
-        visitor.choices |= {"judged suspects": row, "offered label": ((graph.digest, row), 1 - graph.labels[row])}
+        visitor.view.choices |= {"suspects judged": row, "offered label": ((graph.digest, row), 1 - graph.labels[row])}
         for label in ("Set", "Retrain"):
             next(button for button in opened("answers", visitor).button if button.label == label).click().run()
 
     visitor = Visitor()
     visitor.change({"graph": "karate", "epochs": 3})
-    visitor.choices["answers view"] = "suspects"
+    visitor.view.choices["answers view"] = "suspects"
     relabel_and_retrain(5)
     visitor.change({"train_percent": 60})
     relabel_and_retrain(20)
     assert (visitor.experiment.graph.labels != gcn.load("karate").labels).sum() == 2
-    assert visitor.setup.rule.split == "percent" and len(visitor.shelf.graphs) == 1
+    assert visitor.setup.rule.split == "percent" and len(visitor.saved.graphs) == 1
     assert eval(graph_expression(visitor.setup)).key == visitor.experiment.graph.key
 
 

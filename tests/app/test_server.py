@@ -51,7 +51,8 @@ def test_without_the_code_a_visitor_can_start_nothing(server):
     for path in ("/?code=wrong", "/_stcore/metrics", "/_stcore/agent/openapi.json", "/static"):
         assert request(server, path).status == 403
     assert request(server, "/_stcore/upload_file/a/b", "PUT").status == 400
-    assert request(server, "/download/guess/Predictions").status == 404
+    assert request(server, "/download/guess").status == 403
+    assert request(server, f"/download/guess?code={CODE}").status == 404
     cookie = request(server, f"/?code={CODE.upper()}").getheader("set-cookie").split(";")[0]
     assert request(server, "/", Cookie=cookie).status == 200
     assert refused(server.port, "wrong") == 403

@@ -12,11 +12,12 @@ from hypothesis import strategies as st
 
 import gcn_core as gcn
 from app.server import hosting
-from app.state import link, registry, shelf
+from app.state import link, registry, saved
 from app.state.arrival import Ticket, arrive
 from app.state.registry import REGISTRY
 from app.state.upload import Upload
-from app.state.visitor import Highlight, Visitor
+from app.state.view import Highlight
+from app.state.visitor import Visitor
 from gcn_core.data import File
 from gcn_core.experiments import Setup, Sweep
 from gcn_core.inspection.what_if import Isolate, SetEdge, SetFeature, Silence
@@ -33,7 +34,7 @@ def empty_server(monkeypatch):
 
 def kept(visitor):
     visitor.keep()
-    return [(each.number, each.run.epochs) for each in visitor.shelf.runs]
+    return [(each.number, each.run.epochs) for each in visitor.saved.runs]
 
 
 def stepped(visitor, epochs):
@@ -68,7 +69,7 @@ def test_a_paused_run_is_kept_whatever_replaces_it_and_gives_way_only_to_its_own
         visitor.keep()
     load(visitor, ring(6))
     stepped(visitor, 2)
-    visitor.start(visitor.shelf.runs[0].setup, visitor.shelf.runs[0].run)
+    visitor.reopen(visitor.saved.runs[0])
     assert kept(visitor) == [(1, 3), (2, 2)]
     assert np.array_equal(trained(visitor).scores, gcn.train(gcn.load("toy"), visitor.setup.config).scores)
     assert kept(visitor) == [(1, 9), (2, 2)]
@@ -84,7 +85,7 @@ def test_a_run_in_training_is_kept_as_far_as_it_got():
 
 
 def test_past_the_limit_the_oldest_run_goes_and_the_page_says_so(monkeypatch):
-    monkeypatch.setattr(shelf, "MAX_RUNS", 3)
+    monkeypatch.setattr(saved, "MAX_RUNS", 3)
     visitor = visitor_on("toy", epochs=2)
     for seed in range(4):
         visitor.start(visitor.setup.changed({"seed": seed}))
@@ -95,8 +96,8 @@ def test_past_the_limit_the_oldest_run_goes_and_the_page_says_so(monkeypatch):
 
 @given(graphs())
 def test_a_graph_keeps_its_key_through_a_run_file_and_a_new_name_and_no_other_change(graph):
-    saved = gcn.load_run(File("a.gcnrun", gcn.Trainer(graph).run.to_bytes())).graph
-    assert replace(saved, name="another").key == graph.key
+    stored = gcn.load_run(File("a.gcnrun", gcn.Trainer(graph).run.to_bytes())).graph
+    assert replace(stored, name="another").key == graph.key
     split = replace(graph.split, train=graph.split.train[1:])
     assert replace(graph, split=split).key != graph.key and replace(graph, split=split).digest == graph.digest
     changes = {"labels": graph.labels - 1, "node_ids": graph.node_ids[::-1], "class_names": (*graph.class_names, "x")}
@@ -111,7 +112,7 @@ def test_graphs_are_told_apart_by_content_whatever_their_names():
     assert visitor.recognise(replace(karate), karate.name) == "karate"
     for graph in (ring(6), ring(8), ring(6, "a copy"), gcn.resplit(karate, gcn.SplitRule("percent"))):
         load(visitor, graph)
-    names = {own.graph.name: own.graph.num_nodes for own in visitor.shelf.graphs}
+    names = {own.graph.name: own.graph.num_nodes for own in visitor.saved.graphs}
     assert names == {"ring": 6, "ring (2)": 8, "Karate club (2)": 34}
 
 
@@ -128,11 +129,11 @@ def test_a_link_brings_back_the_whole_run_wound_to_the_same_epoch_with_its_edits
     trained(visitor)
     visitor.experiment.playback.seek(12)
     a, b, *_, z = visitor.experiment.graph.node_ids
-    visitor.add_edits([SetEdge(a, b, 0.0), SetEdge(a, z), SetFeature(a, 3, 1 / 3), Isolate(b), Silence(2)])
+    visitor.editor.add(SetEdge(a, b, 0.0), SetEdge(a, z), SetFeature(a, 3, 1 / 3), Isolate(b), Silence(2))
     other = reopened(visitor)
     moment = other.experiment.playback.moment
     assert moment.epoch == 12 and np.array_equal(moment.run.scores, visitor.experiment.playback.run.scores)
-    assert other.edits == visitor.edits and link.parameters(other) == link.parameters(visitor)
+    assert other.editor.made == visitor.editor.made and link.parameters(other) == link.parameters(visitor)
 
 
 def test_a_link_to_a_diverged_run_diverges():
@@ -144,7 +145,8 @@ def test_a_link_to_a_diverged_run_diverges():
 def test_a_link_to_an_upload_holds_none_of_its_data_and_tells_a_stranger_why_it_shows_another_graph():
     visitor, stranger = Visitor(), Visitor()
     load(visitor, gcn.load(edges=[("ann", "bob")], labels=["x", "y"], node_ids=["ann", "bob"]))
-    visitor.node, visitor.edits = "ann", [Isolate("ann")]
+    visitor.view.node, visitor.view.highlight = "ann", Highlight.of_search(visitor.experiment.graph, "ann")
+    visitor.editor.add(Isolate("ann"))
     assert "ann" not in (address := urlencode(link.parameters(visitor))) and visitor.key not in address
     link.follow(stranger, link.parameters(visitor))
     assert "uploaded graph" in stranger.problems[0]
@@ -177,11 +179,11 @@ def come(ticket, connected=False):
 def test_a_duplicated_tab_starts_alike_and_then_goes_its_own_way():
     first = come(Ticket("graph=toy&epochs=5&epoch=5"))
     finish(first)
-    first.highlight = Highlight(np.array([1]), "in the lasso")
+    first.view.highlight = Highlight(np.array([1]), "in the lasso")
     first.change({"hidden": 3})
     assert come(Ticket("", first.key, moved=False)) is first
     second = come(Ticket("", first.key, moved=False), connected=True)
-    assert (second.setup, second.highlight, kept(second)) == (first.setup, first.highlight, kept(first))
+    assert (second.setup, second.view.highlight, kept(second)) == (first.setup, first.view.highlight, kept(first))
     second.change({"graph": "karate"})
     assert second.key != first.key and first.experiment.graph.name == "Toy"
 
@@ -199,24 +201,24 @@ def test_a_run_comes_back_with_its_edits_and_the_settings_that_were_waiting():
     visitor = visitor_on(epochs=3)
     load(visitor, ring(6))
     trained(visitor)
-    visitor.add_edits([Isolate("1")])
+    visitor.editor.add(Isolate("1"))
     visitor.change({"hidden": 5})
     address = link.parameters(visitor)
     for elsewhere in ([("graph", "toy")], link.parameters(Visitor())):
         link.follow(visitor, elsewhere)
-        assert visitor.setup == Setup(elsewhere[0][1]) and not visitor.edits
+        assert visitor.setup == Setup(elsewhere[0][1]) and not visitor.editor.made
         link.follow(visitor, address)
         finish(visitor)
-        assert (visitor.edits, visitor.mismatch) == ([Isolate("1")], ["hidden"])
+        assert (visitor.editor.made, visitor.mismatch) == ((Isolate("1"),), ["hidden"])
     visitor.start(visitor.setup)
-    visitor.start(visitor.shelf.runs[0].setup, visitor.shelf.runs[0].run)
-    assert (visitor.edits, visitor.mismatch) == ([Isolate("1")], [])
+    visitor.reopen(visitor.saved.runs[0])
+    assert (visitor.editor.made, visitor.mismatch) == ((Isolate("1"),), [])
 
 
 def test_a_link_whose_run_is_refused_leaves_its_edits_off_the_run_that_stays(monkeypatch):
     with_room(monkeypatch, 400)
     visitor = come(Ticket("graph=citeseer&hidden=512&node=9&edit=silence+3"))
-    assert len(visitor.problems) == 1 and not visitor.edits
+    assert len(visitor.problems) == 1 and not visitor.editor.made
 
 
 def test_other_files_under_the_same_names_do_not_replace_a_graph():
@@ -251,7 +253,7 @@ def test_a_visitor_who_is_away_takes_less_room_and_comes_back_to_the_same_number
     visitor.away = True
     visitor.pack_away()
     visitor.away = False
-    assert len(playback.run.checkpoints) == len(visitor.shelf.runs[0].run.checkpoints) == 2
+    assert len(playback.run.checkpoints) == len(visitor.saved.runs[0].run.checkpoints) == 2
     assert np.array_equal(playback.moment.activations.logits, cora_run.activations(57).logits)
     visitor.change({"epochs": 210})
     assert np.array_equal(trained(visitor).scores, gcn.train(cora_run.graph, visitor.setup.config).scores)
@@ -276,8 +278,8 @@ def test_in_a_class_nobody_gets_more_than_a_quarter_and_a_refusal_changes_nothin
     with pytest.raises(gcn.InputError, match="Lower the hidden size"):
         visitor.start(visitor.setup.changed(LARGE | {"epochs": 200}))
     with pytest.raises(gcn.InputError, match="This sweep needs"):
-        visitor.sweep("sweep", Sweep.grid(Setup(), {"hidden": [1024]}, 2), "", visitor.experiment.graph)
-    assert (visitor.experiment, visitor.setup, kept(visitor)) == before and not visitor.errands
+        visitor.jobs.start_sweep("sweep", Sweep.grid(Setup(), {"hidden": [1024]}, 2), "", visitor.experiment.graph)
+    assert (visitor.experiment, visitor.setup, kept(visitor)) == before and not list(visitor.jobs)
 
 
 def test_all_visitors_share_one_budget_in_which_those_away_give_way_and_ordinary_work_still_fits(monkeypatch):

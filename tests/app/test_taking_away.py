@@ -116,7 +116,7 @@ def altered(**changes):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (lambda: altered(header={"version": 5}), "version 5.*Upgrade"),
+        (lambda: altered(header={"version": 6}), "version 6.*Upgrade"),
         (lambda: VERSION_1.read_bytes()[:-100], "damaged"),
         (lambda: b"", "damaged"),
         (lambda: altered(history=np.zeros((3, 4))), "different epochs"),

@@ -58,7 +58,7 @@ def test_maps_end_on_the_epoch_on_screen_with_that_epochs_predictions():
 def test_a_large_sweep_does_not_stall_another_visitor():
     sweeper, student = visitor_on("cora"), visitor_on("cora")
     sweep = Sweep.grid(sweeper.setup, {"hidden": range(10, 30)}, 100)
-    sweeper.sweep("sweep", sweep, "", sweeper.experiment.graph)
+    sweeper.jobs.start_sweep("sweep", sweep, "", sweeper.experiment.graph)
     try:
         student.experiment.watch(["hidden", "logits"])
         assert trained(student).epochs == 200
@@ -69,7 +69,7 @@ def test_a_large_sweep_does_not_stall_another_visitor():
 
 def test_a_visitor_who_is_away_gets_no_work_done_until_they_return():
     visitor = visitor_on()
-    endless = visitor.ask("count", "question", lambda: (time.sleep(0.005) or n for n in count()))
+    endless = visitor.jobs.ask("count", "question", lambda: (time.sleep(0.005) or n for n in count()))
     wait_until(lambda: endless.items)
     visitor.away = True
     POOL.serve(visitor)  # waits for any worker that is choosing a job just now
@@ -103,13 +103,13 @@ def test_the_map_of_the_features_is_coloured_by_the_epoch_on_screen():
 def test_a_job_that_fails_says_so_and_does_not_spin(monkeypatch):
     monkeypatch.setattr("gcn_core.experiments.sweep.epoch_cost", lambda *_: 1 / 0)
     visitor = visitor_on()
-    visitor.sweep("sweep", Sweep.grid(visitor.setup, {"hidden": [2, 4]}, 2), "", visitor.experiment.graph)
-    job = visitor.errands["sweep"]
-    visitor.ask("sum", 1, lambda: (time.sleep(0.1) or 1 / n for n in [0]))
+    visitor.jobs.start_sweep("sweep", Sweep.grid(visitor.setup, {"hidden": [2, 4]}, 2), "", visitor.experiment.graph)
+    job = visitor.jobs.sweeps()["sweep"]
+    visitor.jobs.ask("sum", 1, lambda: (time.sleep(0.1) or 1 / n for n in [0]))
     finish(visitor)
     assert job.error and job.sweep.done
     with pytest.raises(gcn.InputError, match="could not be worked out"):
-        visitor.ask("sum", 1, None)
+        visitor.jobs.ask("sum", 1, None)
 
 
 def test_a_job_that_fails_while_it_is_being_chosen_stops_no_other():
@@ -118,7 +118,7 @@ def test_a_job_that_fails_while_it_is_being_chosen_stops_no_other():
             raise RuntimeError("broken")
 
     unlucky, other = visitor_on(), visitor_on(epochs=20)
-    unlucky.assign("answer", job := Broken(None, iter([1])))
+    unlucky.jobs.assign("answer", job := Broken(None, iter([1])))
     wait_until(lambda: job.error)
     assert trained(other).epochs == 20
 
@@ -144,7 +144,7 @@ class Owner:
         self.all = list(jobs)
         pool.serve(self)
 
-    def jobs(self):
+    def active_jobs(self):
         return self.all
 
 

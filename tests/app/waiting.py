@@ -13,7 +13,7 @@ def wait_until(condition, seconds=120):
 
 def finish(visitor):
     POOL.serve(visitor)
-    wait_until(lambda: not any(job.busy for job in visitor.jobs()))
+    wait_until(lambda: not any(job.busy for job in visitor.active_jobs()))
 
 
 def visitor_on(graph="karate", **changes):

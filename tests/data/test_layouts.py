@@ -243,7 +243,7 @@ def test_every_file_and_column_is_used_or_named(layout):
     found = survey(*files_of(texts))
     notes = " ".join(found.graph.notes)
     assert len(found.files) >= len(texts) and all(file.name in notes for file in found.files if file.role == "skip")
-    assert all(column in notes for column in found.node_columns if found.uses[column].startswith("left out"))
+    assert all(column in notes for column in found.node_columns if found.uses[column].startswith(("left out", "kept")))
 
 
 def test_the_first_edge_of_a_long_list_of_names_is_no_header(monkeypatch):

@@ -116,7 +116,7 @@ def test_the_id_is_the_column_that_the_edges_match_and_the_label_is_asked_for():
     files = File("target.csv", nodes.encode()), File("edges.csv", b"from,to\n0,1\n1,2\n")
     found = survey(*files)
     assert (found.roles["id_column"], found.roles["label_column"]) == ("new_id", None)
-    assert (found.edge_columns, found.uses["id"]) == (("from", "to"), "left out: looks like an id")
+    assert (found.edge_columns, found.uses["id"]) == (("from", "to"), "not a feature: looks like an id")
     assert found.uses["days"] == "number, standardised"
     with pytest.raises(InputError, match=r'label_column.*"mature"'):
         load(*files)

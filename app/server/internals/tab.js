@@ -4,6 +4,7 @@
   const slot = `gcn-explorer ${new URL(".", location).pathname}`
   let tab = {} // key, address and held, as the server last gave them
   let redraw // asks the server for the page again
+  const awaited = new Map() // by a request's number: what to call when its page has come
 
   // Session storage is one tab's own and outlasts a reload, and no link carries it. A frame may be denied it.
   function recall() {
@@ -14,15 +15,22 @@
   recall()
   addEventListener("pageshow", event => event.persisted && recall())
 
+  // All the tabs of one browser share a secret, and with it their answers in the lessons.
+  function browserSecret() {
+    try {
+      return (localStorage[`${slot} browser`] ??= crypto.getRandomValues(new Uint32Array(4)).join("-"))
+    } catch {}
+  }
+
   // Every connection brings the ticket that state/arrival.py reads.
   window.WebSocket = class extends WebSocket {
     constructor(url, protocols) {
-      const ticket = { key: tab.key, held: tab.held, address: location.search, moved: location.search !== tab.address }
+      const ticket = { key: tab.key, held: tab.held, address: location.search, moved: location.search !== tab.address, browser: browserSecret() }
       const bytes = String.fromCharCode(...new TextEncoder().encode(JSON.stringify(ticket)))
       const text = btoa(bytes).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")
       const code = new URLSearchParams(location.search).get("code")
       super(code ? `${url}?${new URLSearchParams({ code })}` : url, [...protocols, `gcn.${text}`])
-      this.addEventListener("open", () => redraw && setTimeout(redraw, 100)) // Streamlit would wait for a click, and lose it
+      this.addEventListener("open", () => redraw && setTimeout(freshPage, 100)) // Streamlit would wait for a click, and lose it
     }
   }
 
@@ -36,14 +44,26 @@
   }
   addEventListener("popstate", pin)
 
-  window.gcnTab = ({ key, held, parameters }, askAgain) => {
+  window.gcnTab = ({ key, held, parameters, answered }, askAgain) => {
     const embedding = [...new URLSearchParams(location.search)].filter(([name]) => name.startsWith("embed"))
     tab = { key, held, address: withSearch(location, new URLSearchParams([...parameters, ...embedding])).search }
     redraw = askAgain
+    for (const [request, resolve] of awaited) if (request <= answered) resolve()
     pin()
     try {
       sessionStorage[slot] = JSON.stringify(tab)
     } catch {}
+  }
+
+  // Resolves when the page has been drawn again, with all that was typed until now. It gives up if none comes.
+  async function freshPage() {
+    const request = Date.now()
+    await new Promise(resolve => {
+      awaited.set(request, resolve)
+      setTimeout(resolve, 15_000)
+      redraw?.(request)
+    })
+    awaited.delete(request)
   }
 
   // A control with a key such as name--2 takes over the focus from the name--1 that it replaces.
@@ -98,6 +118,18 @@
   })
   addEventListener("keydown", () => document.body.classList.remove("gcn-clicked"))
 
+  // An address gives the file of the page that it was on, so the page is first brought up to date with the typing.
+  async function newestAddress(link) {
+    const name = link.closest('[class*="st-key-download-"]').className.match(/st-key-download-\S+/)[0]
+    if (document.activeElement.matches("input, textarea")) document.activeElement.blur() // a tap need not
+    await new Promise(resolve => setTimeout(resolve))
+    await freshPage()
+    const address = new URL((document.getElementsByClassName(name)[0]?.querySelector("a") ?? link).href)
+    const code = new URLSearchParams(location.search).get("code") // a frame has no cookie
+    if (code) address.searchParams.set("code", code)
+    return address
+  }
+
   // A download is saved only once all of it has come. If it fails, the page says why.
   addEventListener("click", async event => {
     const link = event.target.closest?.('a[href^="./download/"]')
@@ -106,8 +138,9 @@
     if (link.ariaBusy) return
     link.ariaBusy = "true"
     try {
-      const answer = await fetch(link.href)
-      if (!answer.ok) return redraw()
+      const answer = await fetch(await newestAddress(link))
+      if (answer.status === 409) return freshPage()
+      if (!answer.ok) throw new Error(answer.statusText)
       const download = answer.headers.get("content-disposition").match(/filename="(.*)"/)[1]
       const href = URL.createObjectURL(await answer.blob())
       Object.assign(document.createElement("a"), { href, download }).click()

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import html
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import streamlit as st
 
-from gcn_core import Graph, SplitRule, label_changes
+from gcn_core import Graph, label_changes
 from gcn_core.data import counted
-from gcn_core.experiments import Setup
 
 from ...exports import to_csv
-from ...scripts import graph_expression
-from ...state.relabelling import Relabelling
+from ...state import own_graphs
+from ...state.corrections import Relabelling
+from ...state.view import Control
 from ...state.visitor import Visitor
 from ...text import class_titles, clipped, percent, short, shortened
-from ...widgets import bound, guarded, inspect_node
+from ...widgets import bound, guarded, inspect_node, starting
 from .. import downloads
 from ..results import node_list
 
@@ -28,40 +29,23 @@ if TYPE_CHECKING:
 LISTED, NEIGHBOURS = 200, 8
 
 
-def _relabelling(visitor: Visitor) -> Relabelling:
-    """That of the graph on screen. Until it has been retrained, it follows the split."""
-    graph = visitor.experiment.graph
-    known = next((each for each in visitor.relabellings.values() if graph.digest in each.digests), None)
-    if known and graph.digest != known.digests[0]:
-        return known
-    fresh = Relabelling.of(graph, graph_expression(visitor.experiment.setup))
-    return replace(fresh, steps=known.steps, digests=known.digests) if known else fresh
-
-
 def _keep(visitor: Visitor, relabelling: Relabelling) -> None:
-    relabelling.applied(visitor.experiment.graph)  # which refuses what cannot be
-    visitor.relabellings = visitor.relabellings | {relabelling.digests[0]: relabelling}
+    visitor.corrections.keep(relabelling, visitor.experiment.graph)
 
 
 def _retrain(visitor: Visitor) -> None:
-    relabelling, shown = _relabelling(visitor), visitor.experiment.graph
-    graph, source = relabelling.applied(shown), visitor.setup.source
-    earlier = source if isinstance(source, Graph) and shown.digest != relabelling.digests[0] else None
-    name = relabelling.name if graph.digest == relabelling.digests[0] else f"{relabelling.name}, relabelled"
-    rule = visitor.setup.rule if earlier else SplitRule()  # the first graph's split is part of every copy
-    setup = Setup(visitor.recognise(graph, name, earlier), visitor.setup.config, rule, origin=relabelling.code)
-    visitor.start(setup, replacing=earlier)
-    _keep(visitor, replace(relabelling, digests=(*relabelling.digests, graph.digest)))
-    visitor.experiment.playback.play(setup.config.epochs, then=setup.config.epochs)
+    own_graphs.show_relabelled(visitor)
+    epochs = visitor.setup.config.epochs
+    visitor.experiment.playback.play(epochs, then=epochs)
 
 
 def changes(visitor: Visitor) -> None:
-    relabelling, graph = _relabelling(visitor), visitor.experiment.graph
+    relabelling, graph = own_graphs.relabelling(visitor), visitor.experiment.graph
     wanted = relabelling.applied(graph)
     table, untrained = label_changes(relabelling.first(graph), wanted), int((wanted.labels != graph.labels).sum())
 
     def undo() -> None:
-        latest = _relabelling(visitor)
+        latest = own_graphs.relabelling(visitor)
         _keep(visitor, replace(latest, steps=latest.steps[:-1]))
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -70,7 +54,7 @@ def changes(visitor: Visitor) -> None:
         st.button("Undo", on_click=guarded(undo), disabled=not relabelling.steps, help="Take back the last change.")
         help = "Make a copy of the graph with these labels, train on it, and work this list out again."
         st.button(
-            "Retrain", on_click=guarded(_retrain), args=(visitor,), disabled=not untrained, type="primary", help=help
+            "Retrain", on_click=starting(_retrain), args=(visitor,), disabled=not untrained, type="primary", help=help
         )
         if len(table):
             downloads.button("Changes", "label-changes.csv", lambda: to_csv(table), "id, old and new label, as CSV.")
@@ -78,10 +62,12 @@ def changes(visitor: Visitor) -> None:
 
 def show(visitor: Visitor, name: str, table: pd.DataFrame) -> None:
     """`table` is indexed by row, has a prediction and its confidence, and ends in the nodes' own columns."""
-    graph, relabelling, rows = visitor.experiment.graph, _relabelling(visitor), table.index.to_numpy()
-    wanted, key = relabelling.applied(graph).labels, f"judged {name}"
+    graph, relabelling, rows = visitor.experiment.graph, own_graphs.relabelling(visitor), table.index.to_numpy()
+    wanted, key = relabelling.applied(graph).labels, f"{name} judged"
     waiting = [row for row in rows.tolist() if wanted[row] == graph.labels[row]]
-    row = visitor.choices[key] if visitor.choices.get(key) in rows.tolist() else [*waiting, int(rows[0])][0]
+    view, first_waiting = visitor.view, [*waiting, int(rows[0])][0]
+    chosen = view.value(Control(key, None, rows.tolist()))
+    row = first_waiting if chosen is None else chosen
     titles = [*shortened(class_titles(graph), 40), "(no label)"]
     listed = table.copy()
     if len(waiting) < len(rows):
@@ -89,25 +75,25 @@ def show(visitor: Visitor, name: str, table: pd.DataFrame) -> None:
 
     left, right = st.columns([3, 2], gap="medium")
     with left, st.container(key="long-list"):
-        pick = lambda chosen: visitor.choices.__setitem__(key, chosen)  # noqa: E731
-        node_list(name, graph, listed, rows, pick, own_columns=False, verb="judge", chosen=row)
+        node_list(name, graph, listed, rows, partial(view.choose, key), own_columns=False, verb="judge", chosen=row)
     guess = graph.class_names.index(table.loc[row, "prediction"])
-    about, offered = visitor.choices.get("offered label", (None, None))
-    offered = offered if about == (graph.digest, row) else guess
+    about, offered = view.unlinked("offered label") or (None, None)
+    offered = guess if offered is None or about != (graph.digest, row) else offered
 
     def set_label() -> None:
-        about, chosen = visitor.choices.pop("offered label", (None, None))  # it may have come with this very click
+        about, chosen = view.unlinked("offered label") or (None, guess)  # it may have come with this very click
+        view.choose("offered label", None)
         step = graph.node_ids[row], [*graph.class_names, ""][chosen if about == (graph.digest, row) else guess]
-        latest = _relabelling(visitor)
+        latest = own_graphs.relabelling(visitor)
         if latest.steps[-1:] != (step,):
             _keep(visitor, replace(latest, steps=(*latest.steps, step)))
-        visitor.choices[key] = row
+        view.choose(key, row)
 
     def offer(label: int) -> None:
-        visitor.choices["offered label"] = (graph.digest, row), label
+        view.choose("offered label", ((graph.digest, row), label))
 
     def next_node() -> None:
-        visitor.choices[key] = int(rows[(rows.tolist().index(row) + 1) % len(rows)])
+        view.choose(key, int(rows[(rows.tolist().index(row) + 1) % len(rows)]))
 
     with right, st.container(border=True):
         changed = f" → <b>{html.escape(titles[wanted[row]])}</b>" if wanted[row] != graph.labels[row] else ""
@@ -117,9 +103,18 @@ def show(visitor: Visitor, name: str, table: pd.DataFrame) -> None:
             f"Predicted: {html.escape(titles[guess])}, {percent(table.loc[row, 'confidence'])}</p>"
         )
         with st.container(horizontal=True, gap="xsmall"):
-            options = {"options": [*range(graph.num_classes), -1], "format_func": titles.__getitem__}
+            options: dict[str, Any] = {"options": [*range(graph.num_classes), -1], "format_func": titles.__getitem__}
             shown = wanted[row] if changed and about != (graph.digest, row) else offered
-            bound(st.selectbox, "New label", "new label", int(shown), offer, label_visibility="collapsed", **options)
+            bound(
+                st.selectbox,
+                "New label",
+                "new label",
+                int(shown),
+                offer,
+                in_link=False,
+                label_visibility="collapsed",
+                **options,
+            )
             st.button(
                 "Set", on_click=guarded(set_label), disabled=bool(shown == wanted[row]), help="Give it this label."
             )

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import streamlit as st
 
 from gcn_core.answers import MOST_FOLDS, Check, CrossValidation
 
 from ...chart import chart
 from ...figures.checks import confidence_figure, rivals_figure
+from ...state.view import Control
 from ...state.visitor import Visitor
 from ...text import RIVALS, check_in_words, plain, recipe_in_words, sureness_in_words
-from ...widgets import choice, live, wait_briefly
+from ...widgets import choice, live, number_box, wait_briefly
 from ...work.jobs import SweepJob
 from ...work.playback import is_large
 from .. import progress
+from ..fairness import unfair_score
 
+FOLDS = Control("folds", 5, low=2, high=MOST_FOLDS)
 QUICK = 30_000  # nodes: up to so many, work begins as soon as its view is opened
 
 
@@ -25,17 +30,17 @@ def begins_unasked(visitor: Visitor) -> bool:
 
 def checked(visitor: Visitor) -> Check | None:
     """The sidebar's settings on the graph on screen, or else a sign of how far that has got."""
-    graph, config, folds = visitor.experiment.graph, visitor.setup.config, visitor.choices.get("folds", 5)
+    graph, config, folds = visitor.experiment.graph, visitor.setup.config, visitor.view.value(FOLDS)
     folds = max(2, min(folds, int((graph.labels >= 0).sum())))
 
     def current() -> tuple[SweepJob, CrossValidation] | None:
-        job = visitor.errands.get("folds")
-        if isinstance(job, SweepJob) and isinstance(work := job.sweep, CrossValidation):
+        job = visitor.jobs.sweeps().get("folds")
+        if job and isinstance(work := job.sweep, CrossValidation):
             return (job, work) if (work.graph.key, work.config, work.count) == (graph.key, config, folds) else None
         return None
 
     def start() -> None:
-        visitor.sweep("folds", CrossValidation(graph, config, folds), graph.name, graph)
+        visitor.jobs.start_sweep("folds", CrossValidation(graph, config, folds), graph.name, graph)
 
     if not current() and begins_unasked(visitor):
         start()
@@ -58,32 +63,26 @@ def show(visitor: Visitor) -> None:
             width="stretch",
         )
         st.markdown("Folds", width="content")
-        choice(
-            st.number_input,
-            "Folds",
-            "folds",
-            5,
-            min_value=2,
-            max_value=MOST_FOLDS,
-            width=122,
-            label_visibility="collapsed",
-        )
+        change = partial(visitor.view.choose, FOLDS.name)
+        number_box("Folds", FOLDS, visitor.view.value(FOLDS), change, width=122, label_visibility="collapsed")
     with st.container():
         check = checked(visitor)
     if check is None:
         return
     with st.container(key="prose-quality"):
         st.markdown(plain(check_in_words(check)))
-        for note in check.notes:
+        for note in filter(None, [*check.notes, unfair_score(visitor, out_of_fold=True)]):
             st.warning(plain(note))
     rivals = {"This network": check} | {RIVALS[way]: scores for way, scores in check.baselines.items()}
     chart("rivals", rivals_figure(rivals), "Accuracy and macro-F1 out of fold, beside three rivals")
     left, right = st.columns([2, 3], gap="large")
     with left:
         help = "The probability of a node's predicted class."
-        level = choice(st.slider, "Confidence", "sure", 80, min_value=0, max_value=99, format="%d%%", help=help) / 100
+        level = (
+            choice(st.slider, "Confidence", "confidence", 80, min_value=0, max_value=99, format="%d%%", help=help) / 100
+        )
         st.container(key="prose-sure").markdown(sureness_in_words(check, level))
-        st.caption(f"In effect in the folds: {recipe_in_words(check.recipe)}.")
+        st.caption(f"In effect in the folds: {recipe_in_words(check.recipe)}. {' '.join(check.followers)}")
         st.caption(
             f"The intervals allow for the luck of which {len(check.rows):,} nodes have labels. They ignore "
             "wrong labels, unlabelled nodes that are unlike these, and that settings may have been chosen on them."

@@ -14,8 +14,8 @@ from gcn_core.experiments import Setup, trial_memory
 from ...exports import to_csv
 from ...scripts import graph_expression
 from ...state.visitor import Visitor
-from ...text import plain
-from ...widgets import guarded, live, open_page, segments, wait_briefly
+from ...text import plain, recipe_in_words
+from ...widgets import guarded, live, open_page, segments, starting, wait_briefly
 from ...work.playback import is_large
 from .. import downloads
 from . import labelling
@@ -44,12 +44,12 @@ def show(visitor: Visitor) -> None:
     if not unlabelled:
         st.info("Every node of this graph has a label, so there is nothing left to predict.")
         return
-    if not begins_unasked(visitor) and visitor.choices.get("refit") != question:
-        ask = {"on_click": visitor.choices.__setitem__, "args": ("refit", question), "help": "Train on every label."}
-        st.button(f"Predict {counted(unlabelled, 'node')}", type="primary", **ask)  # type: ignore[arg-type]
+    if not begins_unasked(visitor) and visitor.view.unlinked("refit") != question:
+        ask = starting(lambda: visitor.view.choose("refit", question))
+        st.button(f"Predict {counted(unlabelled, 'node')}", on_click=ask, type="primary", help="Train on every label.")
         return
     memory = trial_memory(graph, config)
-    job = visitor.ask("refit", question, lambda: _refitting(graph, config), is_large(graph, config), memory)
+    job = visitor.jobs.ask("refit", question, lambda: _refitting(graph, config), is_large(graph, config), memory)
     wait_briefly(lambda: not job.busy, 0.5)
     if not isinstance(refit := job.latest, Refit):
         live(lambda: st.progress(min(len(job.items) / config.epochs, 1.0), "Training"), lambda: job.busy, 0.3, True)
@@ -75,5 +75,6 @@ def show(visitor: Visitor) -> None:
             on_click=guarded(open_run),
             help="On the Train page, as a copy of the graph in which every label trains.",
         )
+    st.caption(f"In effect: {recipe_in_words(refit.run.recipe)}. {downloads.columns_held(graph, 'The download holds')}")
     rows = refit.ranking if order == "sure" else refit.ranking[::-1]
     labelling.show(visitor, order, refit.table_of(rows[: labelling.LISTED]))

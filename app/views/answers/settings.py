@@ -19,16 +19,17 @@ from ...widgets import guarded, live, open_page, setting_in_words, settings_in_w
 from ...work.jobs import SweepJob
 from ...work.pool import POOL
 from .. import progress
+from ..fairness import unfair_score
 
 
 def show(visitor: Visitor) -> None:
-    graph, job = visitor.experiment.graph, visitor.errands.get("tuning")
-    search = job.sweep if isinstance(job, SweepJob) else None
+    graph, job = visitor.experiment.graph, visitor.jobs.sweeps().get("tuning")
+    search = job.sweep if job else None
     search = search if isinstance(search, Tuning) and search.graph.key == graph.key else None
 
     def start() -> None:
         room = REGISTRY.room(visitor, visitor.holdings()) // POOL.workers
-        visitor.sweep("tuning", Tuning(graph, visitor.setup.config, room), graph.name, graph)
+        visitor.jobs.start_sweep("tuning", Tuning(graph, visitor.setup.config, room), graph.name, graph)
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="outcome"):
         st.markdown(
@@ -37,14 +38,14 @@ def show(visitor: Visitor) -> None:
             width="stretch",
         )
         progress.start_or_cancel(job if search else None, "Search", "tuning", start, "Try them all.")
-    if search and isinstance(job, SweepJob):
+    if search and job:
         running = job.busy
         live(lambda: _results(visitor, job, search, running), lambda: job.busy, 0.5, running)
 
 
 def _results(visitor: Visitor, job: SweepJob, search: Tuning, running: bool) -> None:
     def train() -> None:
-        visitor.start(replace(visitor.setup, config=search.best))
+        visitor.restart(replace(visitor.setup, config=search.best))
         visitor.experiment.playback.play(search.best.epochs)
         open_page("train")
 
@@ -81,7 +82,7 @@ def _results(visitor: Visitor, job: SweepJob, search: Tuning, running: bool) -> 
         )
         with column:
             chart(f"round-{number}", figure, f"What each change gained in round {number}")
-    fair = "The test score on Train is the fair one."
+    fair = unfair_score(visitor) or "The test score on Train is the fair one."
     if not len(search.graph.split.test):
         fair = "This split has no test nodes, so every label took part, and no score on this graph is now a fair one."
     scored = len(search.folds[0].test)

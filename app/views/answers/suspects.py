@@ -27,4 +27,6 @@ def show(visitor: Visitor) -> None:
         table = check.suspects_up_to(labelling.LISTED)
         labelling.show(visitor, "suspects", table.rename(columns={"label_probability": "its chance"}))
         label = f"All {len(check.rows):,}, ranked"
-        downloads.button(label, "suspects.csv", lambda: to_csv(check.suspects), "With their columns, as CSV.")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            downloads.button(label, "suspects.csv", lambda: to_csv(check.suspects), "With their columns, as CSV.")
+            st.caption(downloads.columns_held(check.graph, "It holds"), width="stretch")

@@ -2,29 +2,39 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from difflib import unified_diff
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
-from gcn_core import label_propagation
-from gcn_core.experiments import SETTINGS
+from gcn_core import Run, label_propagation
+from gcn_core.experiments import SETTINGS, shared_values
 from gcn_core.runs import accuracy, summarise
 
 from ...chart import chart
-from ...exports import node_table
+from ...exports import node_table, to_csv
 from ...figures.curves import overlay_figure
-from ...state.shelf import MAX_RUNS, KeptRun
+from ...state.saved import MAX_RUNS, SavedRun
 from ...state.visitor import Visitor
-from ...text import percent, short
+from ...text import percent, plain, short
 from ...widgets import choice, guarded, inspect_node, live, open_page, segments, value_in_words
 from ...work.mapping import LAYERS
 from ...work.playback import is_large
+from .. import downloads
 from ..panels import side_by_side
 from ..results import MAX_LISTED, node_list
+from .tables import Table, shared_in_words
 
 OVERLAID = 12
+SCORES = {
+    "val_accuracy": "validation",
+    "test_accuracy": "test",
+    "macro_f1": "test macro-F1",
+    "majority_accuracy": "majority guess",
+}
 
 
 def show(visitor: Visitor) -> None:
@@ -36,21 +46,21 @@ def show(visitor: Visitor) -> None:
             0.5,
             True,
         )
-    if not visitor.shelf.runs:
+    if not visitor.saved.runs:
         st.info("No runs yet. Train one, change a setting and train again: both will be listed here.")
         st.button("Go to Train", on_click=open_page, args=("train",), type="primary", help="Open the Train page.")
         return
-    settings = {kept.number: kept.setup.values() for kept in visitor.shelf.runs}
-    known = {name: {str(values[name]) for values in settings.values() if name in values} for name in SETTINGS}
-    differing = sorted(
-        (name for name in SETTINGS if len(known[name]) > 1), key=lambda name: name not in ("graph", "conv")
-    )
+    settings = {kept.number: kept.setup.in_effect(kept.run.recipe) for kept in visitor.saved.runs}
+    shared = shared_values(list(settings.values()))
+    differing = [name for name in SETTINGS if name not in shared and any(name in each for each in settings.values())]
+    differing.sort(key=lambda name: name not in ("graph", "conv"))
     before = dict(zip(list(settings)[1:], settings.values(), strict=False))
     names = {
         number: _name(number, values, before.get(number, values), differing) for number, values in settings.items()
     }
-    _table(visitor, settings, differing)
-    latest = visitor.shelf.runs[-OVERLAID:]
+    _table(visitor.saved.runs, settings, differing)
+    _below_the_table(visitor, settings, shared)
+    latest = visitor.saved.runs[-OVERLAID:]
     chart(
         "overlay",
         overlay_figure({names[kept.number]: kept.run.scores for kept in latest}, [kept.run.graph for kept in latest]),
@@ -59,14 +69,15 @@ def show(visitor: Visitor) -> None:
     if len(names) > OVERLAID:
         st.caption(f"The curves are those of the last {OVERLAID} runs.")
 
-    by_number, numbers = {kept.number: kept for kept in visitor.shelf.runs}, list(names)
+    by_number, numbers = {kept.number: kept for kept in visitor.saved.runs}, list(names)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown("#### Side by side", width="content")
-        options = {"options": numbers, "format_func": names.get, "label_visibility": "collapsed"}
+        options: dict[str, Any] = {"options": numbers, "format_func": names.get, "label_visibility": "collapsed"}
+        options["in_link"] = False  # these runs are in this tab alone
         first = by_number[choice(st.selectbox, "Left run", "left-run", numbers[-2:][0], **options)]
         second = by_number[choice(st.selectbox, "Right run", "right-run", numbers[-1], **options)]
         layer = segments(
-            "Layer", "compared", ("hidden", "logits"), format_func=LAYERS.get, label_visibility="collapsed"
+            "Layer", "compared layer", ("hidden", "logits"), format_func=LAYERS.get, label_visibility="collapsed"
         )
     if len(numbers) == 1:
         st.caption("Change a setting and train again to have a second run to compare.")
@@ -89,32 +100,73 @@ def _name(number: int, values: dict[str, Any], before: dict[str, Any], differing
     return f"Run {number}{words if len(words) <= 48 else words[:47] + '…'}"
 
 
-def _table(visitor: Visitor, settings: dict[int, dict[str, Any]], differing: list[str]) -> None:
-    rows = [
-        {"run": kept.number}
-        | {
-            SETTINGS[name].label: short(value_in_words(settings[kept.number].get(name, "")), 24)
-            for name in dict.fromkeys(["graph", *differing])
-        }
-        | {
-            "last epoch": kept.run.epochs,
-            "ending": {"early": "stopped early", "": "finished" if kept.finished else "paused"}.get(
-                kept.run.stop, kept.run.stop
-            ),
-            "validation": percent(kept.run.scores.val_accuracy[-1] if kept.run.epochs else np.nan),
-        }
-        | {"test": percent(kept.run.test_accuracy), "test macro-F1": percent(kept.run.macro_f1)}
-        | {"majority guess": percent(kept.run.majority_accuracy)}
-        for kept in visitor.shelf.runs
-    ]
-    columns = [name for name in rows[0] if name != "ending" or any(row[name] != "finished" for row in rows)]
-    st.dataframe(rows, hide_index=True, height="content", width="content", column_order=columns)
-    graph = visitor.shelf.runs[-1].run.graph
-    baseline = visitor.ask("baseline", graph, lambda: map(label_propagation, [graph]), is_large(graph))
+def _ending(saved: SavedRun) -> str:
+    if saved.is_untrained:
+        return "untrained"
+    if saved.run.stop:
+        return "stopped early" if saved.run.stop == "early" else saved.run.stop
+    return "finished" if saved.finished else "paused"
+
+
+def _scores(run: Run) -> dict[str, float]:
+    return {
+        "val_accuracy": run.summary("val").accuracy,
+        "test_accuracy": run.test_accuracy,
+        "macro_f1": run.macro_f1,
+        "majority_accuracy": run.majority_accuracy,
+    }
+
+
+def _table(runs: Sequence[SavedRun], settings: dict[int, dict[str, Any]], differing: list[str]) -> None:
+    table, endings = Table(), [_ending(saved) for saved in runs]
+    table.add_numbers("run", [saved.number for saved in runs])
+    for name in dict.fromkeys(["graph", *differing]):
+        table.add_setting(name, [values.get(name) for values in settings.values()])
+    table.add_numbers("last epoch", [saved.run.epochs for saved in runs])
+    if set(endings) != {"finished"}:
+        table.add_texts("ending", endings)
+    if any(saved.work.edits.made for saved in runs):
+        help = "They come back with the run, on Inspect. Its scores here are without them."
+        table.add_numbers("edits", [len(saved.work.edits.made) for saved in runs], help=help)
+    scores = [_scores(saved.run) for saved in runs]
+    for name, title in SCORES.items():
+        table.add_shares(title, [each[name] for each in scores])
+    table.show()
+
+
+def _below_the_table(visitor: Visitor, settings: dict[int, dict[str, Any]], shared: dict[str, Any]) -> None:
+    runs = visitor.saved.runs
+
+    def as_csv() -> bytes:
+        rows = [
+            {"run": saved.number, "last_epoch": saved.run.epochs, "ending": _ending(saved)}
+            | _scores(saved.run)
+            | settings[saved.number]
+            for saved in runs
+        ]
+        return to_csv(pd.DataFrame(rows, dtype=object))
+
+    def remove() -> None:
+        visitor.remove_run(st.session_state["remove-run"])
+
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        with st.popover("Shared settings", help="Those that are in effect alike in every run."):
+            st.markdown(plain(f"In effect in every run: {shared_in_words(shared)}."))
+        downloads.button("Runs as CSV", "runs.csv", as_csv, "A row for each run, with every setting in effect.")
+        st.menu_button(
+            "Remove a run",
+            list(settings),
+            format_func="Run {}".format,
+            key="remove-run",
+            on_click=guarded(remove),
+            help="It goes for good, with its edits.",
+        )
+    graph = visitor.saved.runs[-1].run.graph
+    baseline = visitor.jobs.ask("baseline", graph, lambda: map(label_propagation, [graph]), is_large(graph))
 
     def note() -> None:
         text = (
-            f"Only settings that differ are shown; the last {MAX_RUNS} runs are kept. "
+            f"The table has the settings that differ, as they were in effect; the last {MAX_RUNS} runs are kept. "
             "The majority guess gives every test node their commonest class."
         )
         for predictions in baseline.items:
@@ -129,22 +181,22 @@ def _table(visitor: Visitor, settings: dict[int, dict[str, Any]], differing: lis
     live(note, lambda: baseline.busy, 0.3)
 
 
-def _change_of_code(first: KeptRun, second: KeptRun) -> None:
+def _change_of_code(first: SavedRun, second: SavedRun) -> None:
     if (old := first.run.config.model) and (new := second.run.config.model) and old != new:
         changes = list(unified_diff(old.source.splitlines(), new.source.splitlines(), n=1, lineterm=""))[2:]
         st.caption(f"What changed in the code from run {first.number} to run {second.number}:")
         st.code("\n".join(line if not line.startswith("@@") else "…" for line in changes[1:]), "diff")
 
 
-def _open(visitor: Visitor, kept: KeptRun, row: int | None = None) -> None:
-    visitor.start(kept.setup, kept.run)
+def _open(visitor: Visitor, kept: SavedRun, row: int | None = None) -> None:
+    visitor.reopen(kept)
     if row is None:
         open_page("inspect")
     else:
         inspect_node(row)
 
 
-def _disagreements(visitor: Visitor, first: KeptRun, second: KeptRun) -> None:
+def _disagreements(visitor: Visitor, first: SavedRun, second: SavedRun) -> None:
     if first is second:
         return
     graph, left, right = second.run.graph, first.run.activations(), second.run.activations()

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import streamlit as st
 
 from gcn_core.experiments import SETTINGS, Sweep, parse_values
@@ -12,10 +10,11 @@ from ...chart import chart
 from ...exports import to_csv
 from ...figures.summaries import summary_figure
 from ...state.visitor import Visitor
-from ...text import percent, plain
-from ...widgets import choice, live, named_value, settings_in_words
+from ...text import plain
+from ...widgets import choice, latest, live, named_value
 from ...work.jobs import SweepJob
 from .. import downloads, progress
+from .tables import Table, shared_in_words
 
 SUGGESTED = {
     "hidden": "2, 4, 8, 16, 32, 64",
@@ -36,38 +35,21 @@ NOTHING = ""
 
 def show(visitor: Visitor) -> None:
     _form(visitor)
-    job = visitor.errands.get("sweep")
-    if not isinstance(job, SweepJob):
+    job = visitor.jobs.sweeps().get("sweep")
+    if job is None:
         st.caption(
             "Every other setting is taken from the sidebar. Each value is trained with each seed, to show what is luck."
         )
         return
-    sweep, fixed = job.sweep, _fixed_settings(job.sweep)
-    now = visitor.setup.values()
-    if differing := [name for name in fixed if fixed[name] not in (now.get(name), "same_sizes")]:
-        st.info(plain(f"The settings have changed since this sweep, which had {_in_words(fixed, differing)}."))
-    live(lambda: _results(job, fixed), lambda: job.busy, 0.4)
+    sweep, now = job.sweep, visitor.setup.values()
+    began = sweep.setup.values() if sweep.setup else {}
+    changed = {name: value for name, value in began.items() if name not in sweep.varied and value != now.get(name)}
+    if changed:
+        st.info(plain(f"The settings have changed since this sweep, which had {shared_in_words(changed)}."))
+    live(lambda: _results(job), lambda: job.busy, 0.4)
     if sweep.completed and not job.busy:
-        splits = {"split_seed": lambda runs: runs["seed"]} if _redraws(sweep) else {}
-        help = "A row for each value and seed, with every other setting."
-        downloads.button("Every run as CSV", "sweep.csv", lambda: to_csv(sweep.runs.assign(**fixed, **splits)), help)
-
-
-def _fixed_settings(sweep: Sweep) -> dict[str, Any]:
-    """Those that all of its runs share."""
-    first, *others = (trial.setup.values() for _, trial in sweep.first_seed)
-    shared = [name for name in first if all(other.get(name) == first[name] for other in others)]
-    varied = ("seed", *sweep.varied, *["split_seed"] * _redraws(sweep))
-    return {name: first[name] for name in shared if name not in varied}
-
-
-def _in_words(values: dict[str, Any], names: list[str]) -> str:
-    return settings_in_words({name: values[name] for name in names})
-
-
-def _redraws(sweep: Sweep) -> bool:
-    """Whether each seed has a split of its own."""
-    return len({trial.setup.rule.split_seed for _, trial in sweep.trials}) > 1
+        help = "A row for each value and seed, with every setting in effect."
+        downloads.button("Every run as CSV", "sweep.csv", lambda: to_csv(sweep.runs), help)
 
 
 def _form(visitor: Visitor) -> None:
@@ -81,14 +63,14 @@ def _form(visitor: Visitor) -> None:
     defaults["conv"] = "gcn, sage, gat, own" if visitor.setup.config.model else "gcn, sage, gat"
     typed: dict[str, str] = {}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-        for label, default, options in (
-            ("Vary", "hidden", [*defaults]),
-            ("And also", NOTHING, [NOTHING, *defaults]),
+        for label, key, default, options in (
+            ("Vary", "vary", "hidden", [*defaults]),
+            ("And also", "vary-also", NOTHING, [NOTHING, *defaults]),
         ):
             name = choice(
                 st.selectbox,
                 label,
-                f"sweep {label}",
+                key,
                 default,
                 options=[name for name in options if name not in typed],
                 format_func=lambda name: SETTINGS[name].label if name else "nothing else",
@@ -97,26 +79,22 @@ def _form(visitor: Visitor) -> None:
             )
             if name:
                 help = f"Separated by commas. Each is {SETTINGS[name].allowed}."
-                typed[name] = choice(st.text_input, "Values", f"values {name}", defaults[name], help=help)
+                typed[name] = choice(st.text_input, "Values", f"values-{name}", defaults[name], help=help)
         help = "How many times each value is trained."
         seeds = choice(st.number_input, "Seeds", "seeds", 10, min_value=1, max_value=100, width=120, help=help)
         help = "Draw the split anew for each seed, in the same sizes. It is usually the larger luck."
-        choice(st.checkbox, "New splits", "vary split", False, help=help)
+        new_splits = choice(st.checkbox, "New splits", "new-splits", False, help=help)
 
         def start() -> None:
-            # Read afresh: text that was typed just before the click arrives together with it.
-            vary = {
-                name: parse_values(name, visitor.choices.get(f"values {name}", text)) for name, text in typed.items()
-            }
-            sweep = Sweep.grid(
-                visitor.setup, vary, visitor.choices.get("seeds", seeds), visitor.choices.get("vary split", False)
-            )
-            visitor.sweep("sweep", sweep, visitor.experiment.graph.name, visitor.experiment.graph)
+            vary = {name: parse_values(name, latest(f"values-{name}", text)) for name, text in typed.items()}
+            sweep = Sweep.grid(visitor.setup, vary, latest("seeds", seeds), latest("new-splits", new_splits))
+            visitor.jobs.start_sweep("sweep", sweep, visitor.experiment.graph.name, visitor.experiment.graph)
 
-        progress.start_or_cancel(visitor.errands.get("sweep"), "Run sweep", "sweep", start, "Train every combination.")
+        job = visitor.jobs.sweeps().get("sweep")
+        progress.start_or_cancel(job, "Run sweep", "sweep", start, "Train every combination.")
 
 
-def _results(job: SweepJob, fixed: dict[str, Any]) -> None:
+def _results(job: SweepJob) -> None:
     sweep, (across, *series) = job.sweep, job.sweep.varied
     with st.container():
         progress.show(job)
@@ -124,12 +102,11 @@ def _results(job: SweepJob, fixed: dict[str, Any]) -> None:
             ended = f"{sweep.completed} runs"
             if sweep.cancelled:
                 ended = f"{'Failed' if job.error else 'Cancelled'} after {sweep.completed} of {len(sweep.trials)} runs"
-            unusual = [
-                name for name in fixed if name != "graph" and fixed[name] not in (SETTINGS[name].default, "same_sizes")
-            ]
-            what = f"{job.title}, with {_in_words(fixed, unusual)}" if unusual else job.title
-            what += ", under a new split for each seed" if _redraws(sweep) else ""
+            redrawn = len({trial.setup.rule.split_seed for _, trial in sweep.trials}) > 1
+            what = f"{job.title}, under a new split for each seed" if redrawn else job.title
             st.caption(f"{ended} on {plain(what)}. Points are means at the last epoch, ± one standard deviation.")
+        for sentence in sweep.followers:
+            st.info(plain(f"{sentence} To hold it fixed, set it under More."))
     figure = summary_figure(
         sweep,
         ("val_accuracy", "test_accuracy"),
@@ -141,29 +118,27 @@ def _results(job: SweepJob, fixed: dict[str, Any]) -> None:
         height=290,
     )
     chart("sweep", figure, "Mean accuracy and its spread for each value")
-    if (table := sweep.summary).empty:
-        return
-    ranking = table[[*sweep.varied, "runs"]].copy()
-    numbers = [name for name in sweep.varied if table[name].dtype.kind in "if"]  # stay numbers, to sort as such
-    for name in set(sweep.varied) - set(numbers):
-        ranking[name] = [named_value(name, value) for value in table[name]]
-    for column, title in (("val_accuracy", "validation"), ("test_accuracy", "test"), ("macro_f1", "test macro-F1")):
-        ranking[title] = [
-            f"{mean:.1%} ± {100 * spread:.1f}".replace(" ± nan", "").replace("nan%", "–")
-            for mean, spread in zip(table[column], table[f"{column}_sd"], strict=True)
-        ]
-    ranking["majority guess"] = table["majority_accuracy"].map(percent)
-    if table["diverged"].any():
-        ranking["diverged"] = (table["diverged"] * table["runs"]).round().astype(int)
-    ranked = table["val_accuracy"].notna().any()
-    st.caption(
-        "Ranked by validation accuracy. The test set never chooses."
-        if ranked
-        else "Unranked: there are no validation nodes."
-    )
-    best = table.iloc[0]
+    if sweep.completed:
+        _ranking(sweep)
+
+
+def _ranking(sweep: Sweep) -> None:
+    summary, table = sweep.summary, Table()
+    for name in (*sweep.varied, *sweep.differing):
+        table.add_setting(name, summary[name].tolist())
+    table.add_numbers("runs", summary["runs"].tolist())
+    for name, title in (("val_accuracy", "validation"), ("test_accuracy", "test"), ("macro_f1", "test macro-F1")):
+        table.add_shares(title, summary[name])
+        table.add_shares(f"{title} ±", summary[f"{name}_sd"], "%.1f", "One standard deviation, in points.")
+    table.add_shares("majority guess", summary["majority_accuracy"])
+    if summary["diverged"].any():
+        table.add_numbers("diverged", (summary["diverged"] * summary["runs"]).round().tolist())
+    if summary["val_accuracy"].notna().any():
+        st.caption("Ranked by validation accuracy. The test set never chooses.")
+    else:
+        st.caption("Unranked: there are no validation nodes.")
+    best = summary.iloc[0]
     if sweep.done and best["test_accuracy"] <= best["majority_accuracy"] < 1:
         st.warning("The first row does no better than always guessing the commonest class. Go by macro-F1 instead.")
-    columns: dict[str, Any] = {name: SETTINGS[name].label for name in sweep.varied}
-    columns |= {name: st.column_config.NumberColumn(columns[name], format="%g", alignment="left") for name in numbers}
-    st.dataframe(ranking, hide_index=True, column_config=columns | {"runs": st.column_config.Column(alignment="left")})
+    table.show()
+    st.caption(plain(f"In effect in every run: {shared_in_words(sweep.shared)}."))

@@ -7,6 +7,8 @@ import streamlit as st
 from gcn_core import Synthetic
 
 from ...session import current
+from ...state import own_graphs
+from ...state.saved import OwnGraph
 from ...state.visitor import Visitor
 from ...widgets import guarded, setting, views
 from . import drawing, overview, upload
@@ -39,11 +41,25 @@ def _split(visitor: Visitor) -> None:
         for name in ("split", *names[kind]):
             setting(name, width=165 if name == "split" else 140)
         st.markdown(f"**{len(split.train):,}** train · **{len(split.val):,}** validate · **{len(split.test):,}** test")
-        if (own := visitor.shelf.own(visitor.setup.source)) and own.upload:
-            help = "Its files are still here: choose another label, role, type or encoding."
-            st.button(
-                "Change how it was read", on_click=upload.reopen, args=(visitor, own.upload, own.graph), help=help
-            )
+        if own := visitor.saved.own(visitor.setup.source):
+            _own_graph(visitor, own)
+
+
+def _own_graph(visitor: Visitor, own: OwnGraph) -> None:
+    def read_again() -> None:
+        own_graphs.read_again(visitor)
+        visitor.view.choose("data view", "load")
+
+    if own.upload:
+        help = "Its files are still here: choose another label, role, type or encoding, or leave a column out."
+        st.button("Change how it was read", on_click=guarded(read_again), help=help)
+    st.menu_button(
+        "Remove",
+        ["This graph, its runs and its files"],
+        key="remove-graph",
+        on_click=guarded(lambda: visitor.remove_graph(own.graph)),
+        help="Take it off the server for good.",
+    )
 
 
 def _synthetic(visitor: Visitor) -> None:

@@ -6,10 +6,10 @@ from functools import partial
 
 import streamlit as st
 
-from gcn_core.data import COLUMN_TYPES, NODE_ROLES, Survey
+from gcn_core.data import COLUMN_TYPES, KEPT, NODE_ROLES, Survey
 
 from ...state.upload import Upload
-from ...text import in_terms_of, plain
+from ...text import in_terms_of, listed, plain, short
 from ...widgets import bound, choice
 
 ROLES = {
@@ -22,6 +22,7 @@ ROLES = {
 }
 ROWS_FROM = {0: "0", 1: "1", "table": "the table's order"}
 GUESSED = "as recognised"
+unlinked = partial(bound, in_link=False)  # no link carries an upload, or what was said of it
 
 
 def in_page_terms(message: str) -> str:
@@ -39,7 +40,7 @@ def show(upload: Upload, found: Survey) -> None:
                 _role(upload, found, option)
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="bottom"):
         if found.labels:
-            bound(
+            unlinked(
                 st.multiselect,
                 "Means no label",
                 "unlabelled",
@@ -52,7 +53,7 @@ def show(upload: Upload, found: Survey) -> None:
         if found.node_columns:
             _features(upload, found)
         if found.counts_rows:
-            bound(
+            unlinked(
                 st.selectbox,
                 "Rows count from",
                 "rows from",
@@ -66,11 +67,25 @@ def show(upload: Upload, found: Survey) -> None:
             )
 
 
+def kept_columns(upload: Upload, found: Survey) -> None:
+    """Name those that stay with the graph though the network does not use them, with a way to drop them."""
+    kept = [name for name in found.node_columns if found.uses.get(name, "").startswith(KEPT)]
+    if not kept:
+        return
+    names = listed([f"“{short(name, 40)}”" for name in kept])
+    ignored = [*upload.options.get("ignore_columns", ()), *kept]
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False, key="sentence"):
+        sentence = f"Kept, not a feature: {names}. You can search by these, and run files and downloads hold them."
+        st.markdown(plain(sentence), width="stretch")
+        help = "Drop them from the graph. Leave out, above, takes any column."
+        st.button("Leave these out", on_click=upload.choose, args=("ignore_columns", ignored), help=help)
+
+
 def _role(upload: Upload, found: Survey, option: str) -> None:
     title, empty, help = ROLES[option]
     columns = found.node_columns if option in NODE_ROLES else found.edge_columns
     value = upload.options.get(option, found.roles[option])
-    bound(
+    unlinked(
         st.selectbox,
         title,
         f"role {option}",
@@ -90,7 +105,7 @@ def _features(upload: Upload, found: Survey) -> None:
         [name for name in found.node_columns if name not in taken],
         upload.options.get("ignore_columns", []),
     )
-    bound(
+    unlinked(
         st.multiselect,
         "Leave out",
         "ignored",
@@ -98,12 +113,14 @@ def _features(upload: Upload, found: Survey) -> None:
         partial(upload.choose, "ignore_columns"),
         options=list(dict.fromkeys([*columns, *ignored])),
         placeholder="no column",
-        help="Columns that the network should not see.",
+        help="These columns are dropped: the network does not see them, and no run file or download holds them.",
     )
     if columns := [name for name in columns if name not in ignored]:
         help = "Choose a column, and then how to read it."
-        column = choice(st.selectbox, "Read the column", "typed column", columns[0], options=columns, help=help)
-        bound(
+        column = choice(
+            st.selectbox, "Read the column", "typed column", columns[0], in_link=False, options=columns, help=help
+        )
+        unlinked(
             st.selectbox,
             "As the type",
             f"type of {column}",

@@ -12,15 +12,16 @@ from gcn_core.experiments import DRAWN
 
 from ...chart import chart
 from ...figures.drawing import drawing_figure
+from ...state.view import Control
 from ...state.visitor import Visitor
-from ...text import plain
-from ...widgets import bound, guarded, open_page
+from ...text import plain, read_number
+from ...widgets import guarded, number_box, open_page
 
 
 def show(visitor: Visitor) -> None:
     if not (drawing := visitor.setup.drawing):
         st.markdown("Draw the few nodes of your slide, type their features and labels, and see every matrix.")
-        begin = guarded(lambda: visitor.change({"graph": DRAWN, "hidden": 2, "split": "given"}))
+        begin = guarded(lambda: visitor.change({"graph": DRAWN, "hidden": 2}))
         st.button(
             "Start drawing",
             on_click=begin,
@@ -29,10 +30,10 @@ def show(visitor: Visitor) -> None:
         )
         return
     names = [node.name for node in drawing.nodes]
-    picked = names.index(name) if (name := visitor.choices.get("drawn node")) in names else None
+    picked = names.index(name) if (name := visitor.view.unlinked("drawn node")) in names else None
 
     def redraw(new: Drawing) -> None:
-        visitor.choices["drawn node"] = None
+        visitor.view.choose("drawn node", None)
         visitor.change({"drawing": new.text})
 
     def clicked(event: dict[str, Any]) -> None:
@@ -45,12 +46,13 @@ def show(visitor: Visitor) -> None:
         elif isinstance(value, list):
             redraw(drawing.toggled(*value))
         elif value in rows and picked in (None, value):
-            visitor.choices["drawn node"] = names[value] if picked is None else None
+            visitor.view.choose("drawn node", names[value] if picked is None else None)
         elif value in rows and picked is not None:
             redraw(drawing.toggled(picked, value))
 
     def see_matrices() -> None:
-        visitor.choices |= {"inspect view": "matrices", "stage": "Layer 1"}
+        visitor.view.choose("inspect view", "matrices")
+        visitor.view.choose("stage", "Layer 1")
         open_page("inspect")
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -58,14 +60,13 @@ def show(visitor: Visitor) -> None:
         remove = guarded(lambda: None if picked is None else redraw(drawing.without(picked)))
         st.button("Remove the node", on_click=remove, disabled=picked is None, help="Click a node first.")
         st.markdown("Features", width="content")
-        limits = {"min_value": 1, "max_value": Drawing.MAX_FEATURES, "width": 122, "label_visibility": "collapsed"}
-        bound(
-            st.number_input,
+        number_box(
             "Features",
-            "drawn features",
+            Control("drawn features", 1, low=1, high=Drawing.MAX_FEATURES),
             len(drawing.features),
             lambda count: redraw(drawing.with_features(count)),
-            **limits,
+            width=122,
+            label_visibility="collapsed",
         )
         help = "On Inspect, where you can type over the weights."
         st.button("See its matrices", on_click=see_matrices, type="primary", icon=":material/arrow_forward:", help=help)
@@ -77,7 +78,7 @@ def show(visitor: Visitor) -> None:
         st.caption(hint)
         chart("drawing", drawing_figure(drawing, picked), "Your drawing", clicked)
     with right:
-        st.caption("Type over any cell. The features are used as typed, with no scaling.")
+        st.caption("Type over any cell, such as 2, -0.5 or 1/3. The features are used as typed, with no scaling.")
         _table(visitor, drawing)
         st.caption("The address of this page holds the whole drawing.")
 
@@ -98,7 +99,7 @@ def _table(visitor: Visitor, drawing: Drawing) -> None:
 
     rows = [
         {"name": node.name, "label": node.label, "part": node.part}
-        | {str(at): value for at, value in enumerate(node.values)}
+        | {str(at): f"{value:.10g}" for at, value in enumerate(node.values)}
         for node in base.nodes
     ]
     columns: dict[str, Any] = {
@@ -106,7 +107,8 @@ def _table(visitor: Visitor, drawing: Drawing) -> None:
         "label": st.column_config.TextColumn("label"),
         "part": st.column_config.SelectboxColumn("set", options=Drawing.SETS, required=True),
     }
-    columns |= {str(at): st.column_config.NumberColumn(name, format="plain") for at, name in enumerate(base.features)}
+    # As text, because a column of numbers drops what it cannot read, such as 1/2, without a word.
+    columns |= {str(at): st.column_config.TextColumn(name, alignment="right") for at, name in enumerate(base.features)}
     st.data_editor(rows, column_config=columns, hide_index=True, height="content", key=key, on_change=guarded(typed))
 
 
@@ -114,6 +116,7 @@ def _with_cells(drawing: Drawing, edited_rows: dict[int, dict[str, Any]]) -> Dra
     nodes = list(drawing.nodes)
     for row, cells in edited_rows.items():
         texts: dict[str, Any] = {name: (text or "").strip() for name, text in cells.items() if not name.isdigit()}
-        values = tuple(float(cells.get(str(at), value) or 0) for at, value in enumerate(nodes[row].values))
+        typed = {int(name): read_number(text or "0", "A feature") for name, text in cells.items() if name.isdigit()}
+        values = tuple(typed.get(at, value) for at, value in enumerate(nodes[row].values))
         nodes[row] = replace(nodes[row], values=values, **texts)
     return drawing.with_nodes(nodes)

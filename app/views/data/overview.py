@@ -23,7 +23,7 @@ from .choices import in_page_terms
 
 def show(visitor: Visitor) -> None:
     graph = visitor.experiment.graph
-    facts = visitor.ask("overview", visitor.setup.unsplit, lambda: map(statistics, [graph]), is_large(graph))
+    facts = visitor.jobs.ask("overview", visitor.setup.unsplit, lambda: map(statistics, [graph]), is_large(graph))
     layout = layout_job(visitor)
     wait_briefly(lambda: not (facts.busy or layout.busy), 0.1)
     live(

@@ -9,7 +9,7 @@ from typing import Any
 
 import streamlit as st
 
-from gcn_core.data import EDGE_ROLES, NODE_ROLES, FileSurvey, Survey
+from gcn_core.data import EDGE_ROLES, KEPT, NODE_ROLES, FileSurvey, Survey
 
 from ...state.upload import Upload
 from ...text import plain, short, shortened
@@ -54,6 +54,7 @@ def show(upload: Upload, found: Survey) -> None:
             f"One of {len(others):,} more files",
             "previewed",
             others[0].name,
+            in_link=False,
             options=list(labels),
             format_func=labels.get,
         )
@@ -78,6 +79,7 @@ def _file(upload: Upload, found: Survey, file: FileSurvey) -> None:
             f"{option} of {file.name}",
             value,
             lambda new: upload.choose_for(option, name, None if new == "graph" else new),
+            in_link=False,
             options=list(labels),
             format_func=labels.get,
             placeholder=f"{option}…",
@@ -114,7 +116,7 @@ def _table(file: FileSurvey, uses: Mapping[str, str]) -> str:
             "role"
             if f"{use}_column" in (*NODE_ROLES, *EDGE_ROLES)
             else "unused"
-            if use.startswith(("left out", "not ", "cannot"))
+            if use.startswith(("left out", KEPT, "not ", "cannot"))
             else ""
         )
         return f'<th scope="col">{text(column)}<small class="{kind}">{html.escape(use)}</small></th>'

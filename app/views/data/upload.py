@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import secrets
 from contextlib import suppress
-from dataclasses import replace
 from io import BytesIO
-from pathlib import PurePosixPath
 from zipfile import BadZipFile, ZipFile
 
 import streamlit as st
 
-from gcn_core import Graph, InputError, ModelError, Run, SplitRule, load_run
+from gcn_core import InputError, ModelError, Run, load_run
 from gcn_core.data import ASSETS, File, Survey, counted, limits
 from gcn_core.own import OwnModel
 
@@ -19,7 +17,7 @@ from ...chart import chart
 from ...figures.curves import curves_figure
 from ...scripts import load_expression
 from ...server import presence
-from ...state import own_model
+from ...state import own_graphs, own_model
 from ...state.registry import REGISTRY
 from ...state.upload import Upload
 from ...state.visitor import Visitor
@@ -37,27 +35,24 @@ FORMATS = (
 
 
 def show(visitor: Visitor) -> None:
-    upload = visitor.upload
+    uploads = visitor.uploads
     apart.prepare()
     _uploader(visitor)
-    if upload is None:
+    with st.container():
+        _run_files(visitor)
+    if uploads.is_empty:
         _examples()
-    elif upload.is_run:
-        _run_file(visitor, upload)
-    else:
+    elif upload := uploads.tables:
         with st.container():
             found = upload.found or _read(visitor, upload)
             _outcome(visitor, upload, found)
         choices.show(upload, found)
+        with st.container():
+            choices.kept_columns(upload, found)
         previews.show(upload, found)
         if found.graph and found.graph.notes:
             st.markdown("#### Notes from loading")
             st.markdown("\n".join(f"- {choices.in_page_terms(note)}" for note in found.graph.notes))
-
-
-def reopen(visitor: Visitor, loaded: Upload, graph: Graph) -> None:
-    visitor.upload = Upload(loaded.files, loaded.options, replaces=graph)
-    visitor.choices["data view"] = "load"
 
 
 def _uploader(visitor: Visitor) -> None:
@@ -68,13 +63,10 @@ def _uploader(visitor: Visitor) -> None:
         files = [File(file.name, file.getvalue()) for file in st.session_state[key]]
         del st.session_state["uploader"]
         presence.take_uploads()
-        if files:
-            upload = visitor.upload or Upload()
-            upload.add(files)
-            visitor.upload = upload
+        visitor.uploads.add(files)
 
     st.file_uploader(
-        "Add more files, or replace one with another of its name" if visitor.upload else FORMATS,
+        FORMATS if visitor.uploads.is_empty else "Add more files, or replace one with another of its name",
         accept_multiple_files=True,
         key=key,
         on_change=guarded(add),
@@ -132,48 +124,39 @@ def _outcome(visitor: Visitor, upload: Upload, found: Survey) -> None:
             args=(visitor, upload),
             help="It takes the place of the graph on screen, whose run moves to Compare.",
         )
-        _start_again(visitor)
-
-
-def _start_again(visitor: Visitor) -> None:
-    st.button("Start again", on_click=setattr, args=(visitor, "upload", None), help="Put these files away.")
+        st.button("Start again", on_click=setattr, args=(visitor.uploads, "tables", None), help="Put these files away.")
 
 
 def _load(visitor: Visitor, upload: Upload) -> None:
-    if visitor.upload is not upload:  # a double click
+    if visitor.uploads.tables is not upload:  # a double click
         return
     found = upload.found or _read(visitor, upload)  # a choice may have arrived together with the click
-    if found.graph is None:
+    if found.graph:
+        own_graphs.load(visitor, upload, found)
+        visitor.view.choose("data view", "graph")
+
+
+def _run_files(visitor: Visitor) -> None:
+    uploads = visitor.uploads
+    for name, file in uploads.run_files.items():
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.markdown(f"**{plain(short(name, 60))}**", width="content")
+            help = "It holds its own graph. The run on screen moves to Compare, and any other files go on waiting here."
+            st.button("Open the run", f"open {name}", help, guarded(_open), (visitor, file), type="primary")
+            st.button("Put it away", f"remove {name}", "Without opening it.", uploads.remove, (file,))
+    if (run := uploads.without_model) and run.config.model:
+        _history_alone(run, run.config.model)
+
+
+def _open(visitor: Visitor, file: File) -> None:
+    with REGISTRY.reserving(visitor, _unpacked(file), "This run file"):
+        run = _with_its_model(file)
+    if run.config.model and not run.config.model.build:
+        visitor.uploads.without_model = run
         return
-    name, label = found.graph.name, upload.options.get("label_column")
-    if name == "Your graph":
-        first = next((file for file in found.files if file.role in ("nodes", "graph")), found.files[0])
-        name = PurePosixPath(first.file).stem
-    source = visitor.recognise(found.graph, f"{name} by {label}" if label else name, upload.replaces)
-    rule = visitor.setup.rule if visitor.setup.source is upload.replaces else SplitRule()
-    origin = load_expression(*(file.name for file in upload.files), **upload.options)
-    setup = replace(visitor.setup, source=source, rule=rule, origin=origin)
-    visitor.start(setup, upload=Upload(upload.files, upload.options), replacing=upload.replaces)
-    visitor.upload, visitor.choices["data view"] = None, "graph"
-
-
-def _run_file(visitor: Visitor, upload: Upload) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.markdown(", ".join(f"**{plain(short(file.name, 60))}**" for file in upload.files), width="content")
-        wanted = st.button("Open the run", type="primary", help="The run on screen moves to Compare.")
-        _start_again(visitor)
-    if len(upload.files) > 1:
-        raise InputError("A run file holds its own graph. Upload it alone.")
-    if wanted:
-        with st.spinner("Opening the run…"), REGISTRY.reserving(visitor, _unpacked(upload.files[0]), "This run file"):
-            run = _with_its_model(upload.files[0])
-        if not run.config.model or run.config.model.build:
-            visitor.open(run, load_expression(upload.files[0].name))
-            visitor.upload = None
-            open_page("train")
-        upload.told = run
-    if upload.told and (own := upload.told.config.model):
-        _history_alone(upload.told, own)
+    visitor.open(run, load_expression(file.name))
+    visitor.uploads.remove(file)
+    open_page("train")
 
 
 def _with_its_model(file: File) -> Run:

@@ -12,7 +12,7 @@ from gcn_core import Graph, InputError
 from gcn_core.data import counted
 
 from ...session import current
-from ...state.visitor import Visitor
+from ...state.edits import Editor
 from ...teaching import blackboard
 from ...teaching.narration import Narrator
 from ...teaching.update import closing_lines
@@ -38,30 +38,28 @@ def show() -> None:
     playback, graph = visitor.experiment.playback, visitor.experiment.graph
     wait_briefly(lambda: not playback.hurrying, 0.3)
     original, moving = playback.moment, playback.busy
-    moment, node_id = visitor.with_edits(original), graph.node_ids[0] if visitor.node is None else visitor.node
-    run = moment.run
+    moment = visitor.editor.applied(original)
+    run, node_id = moment.run, graph.node_ids[0] if visitor.view.node is None else visitor.view.node
 
     hops, joining = finder.show(visitor, moment, node_id, moving)
     with st.container():
         transport.notices(visitor)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        verdict = st.container()
-        help = "Show the pass that made this epoch's update: the weights before it, with its dropout mask."
-        walking = visitor.asked.get("view", visitor.choices.get("inspect view")) == "walk"
-        if walking:
-            training = st.toggle("Training pass", moment.epoch > 0, help=help, disabled=True)
-        else:
-            training = choice(st.toggle, "Training pass", "training", False, help=help, disabled=moment.epoch == 0)
-    trace = run.trace(node_id, moment.epoch, training=training and moment.epoch > 0)
-
-    text = st.container()
+    top, text = st.container(horizontal=True, vertical_alignment="center"), st.container()
     left, right = st.columns([11, 16], gap="small")
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         chosen = views(
             "inspect",
             {key: title for key, title in VIEWS.items() if key != "matrices" or blackboard.fits(graph, run.config)},
         )
-        _edits(visitor)
+        _edits(visitor.editor)
+    with top:
+        verdict, walking = st.container(), chosen == "walk"
+        help = "Show the pass that made this epoch's update: the weights before it, with its dropout mask."
+        if walking:
+            training = st.toggle("Training pass", moment.epoch > 0, help=help, disabled=True)
+        else:
+            training = choice(st.toggle, "Training pass", "training", False, help=help, disabled=moment.epoch == 0)
+    trace = run.trace(node_id, moment.epoch, training=training and moment.epoch > 0)
     lines, explanation, shares = Narrator(run, trace).lines() + closing_lines(run, trace), None, None
     if graph.columns.texts and chosen != "why":
         with suppress(InputError):  # the words then stay plain
@@ -90,7 +88,7 @@ def show() -> None:
     with verdict:  # of the pass that the chosen view shows
         when = f"in training pass {moment.epoch}" if shows_training else f"predicted at epoch {moment.epoch}"
         probabilities = trace.probabilities if shows_training else moment.activations.probabilities[trace.node]
-        _verdict(graph, trace.node, f"{when} with your edits" if visitor.edits else when, probabilities)
+        _verdict(graph, trace.node, f"{when} with your edits" if run.edits else when, probabilities)
     if graph.columns.texts:
         with text:
             words.strip(run, trace.node, explanation)
@@ -99,12 +97,11 @@ def show() -> None:
         surroundings.show(visitor, shown, hops, joining, HEIGHT)
 
 
-def _edits(visitor: Visitor) -> None:
-    if visitor.edits:
-        st.markdown(f"**{counted(len(visitor.edits), 'edit')}**", width="content")
-        undo = guarded(lambda: visitor.set_edits(visitor.edits[:-1]))
-        st.button("Undo", on_click=undo, help="Take back the last edit. What if lists them.")
-        st.button("Clear", on_click=visitor.set_edits, args=([],), help="Take back every edit.")
+def _edits(editor: Editor) -> None:
+    if editor.made or editor.edits.before:
+        st.markdown(f"**{counted(len(editor.made), 'edit')}**", width="content")
+        st.button("Undo", on_click=guarded(editor.undo), help="Take back the last change. What if lists the edits.")
+        st.button("Clear", on_click=guarded(editor.clear), disabled=not editor.made, help="Take back every edit.")
 
 
 def _verdict(graph: Graph, row: int, when: str, probabilities: np.ndarray) -> None:

@@ -14,13 +14,15 @@ from gcn_core.data import counted, quoted
 from gcn_core.inspection import suggest
 
 from ...exports import node_table
-from ...state.visitor import Highlight, Visitor
+from ...state.view import Control, Highlight
+from ...state.visitor import Visitor
 from ...text import plain
 from ...widgets import bound, choice, guarded, live
 from ...work.playback import Moment
 from .. import transport
 from ..results import MAX_LISTED, node_list
 
+LISTED = Control("listed", False)  # whether the nodes that a search has found are
 SUGGESTIONS = {
     "wrong": ("Most confidently wrong", "The wrong prediction with the highest probability."),
     "unsure": ("Least sure", "The node whose best class has the lowest probability."),
@@ -53,16 +55,18 @@ def _matching(graph: Graph, text: str) -> list[int]:
 
 def show(visitor: Visitor, moment: Moment, node_id: str, moving: bool) -> tuple[int, bool]:
     """Returns how many hops to draw, and whether clicks join nodes."""
-    graph, playback = visitor.experiment.graph, visitor.experiment.playback
+    graph, playback, view = visitor.experiment.graph, visitor.experiment.playback, visitor.view
 
     def go(row: int) -> None:
-        visitor.node, visitor.choices["found"] = graph.node_ids[row], None
+        view.node = graph.node_ids[row]
+        view.choose(LISTED.name, False)
 
     def search(text: str) -> None:
         if len(rows := _matching(graph, text)) == 1:
             go(rows[0])
         else:
-            visitor.highlight = visitor.choices["found"] = Highlight.of_search(rows, text)
+            view.highlight = Highlight.of_search(graph, text)
+            view.choose(LISTED.name, True)
 
     def suggested() -> None:
         kind = st.session_state["suggestion"]
@@ -71,10 +75,12 @@ def show(visitor: Visitor, moment: Moment, node_id: str, moving: bool) -> tuple[
             raise InputError("At epoch {}, no node fits “{}”. {}".format(moment.epoch, *SUGGESTIONS[kind]))
         go(row)
 
-    found = visitor.highlight if visitor.choices.get("found") is visitor.highlight else None
+    is_search = view.highlight and view.highlight.words
+    found = view.highlight if is_search and view.value(LISTED) else None
     quiet: dict[str, Any] = {"label_visibility": "collapsed"}
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="transport"):
-        options = {"icon": ":material/search:", "placeholder": "id, words or row 0", "width": 180}
+        options: dict[str, Any] = {"icon": ":material/search:", "placeholder": "id, words or row 0", "width": 180}
+        options["in_link"] = visitor.has_public_graph
         bound(st.text_input, "Node id", "node", found.words if found else node_id, search, **options, **quiet)
         st.button("Random", on_click=guarded(lambda: go(random.randrange(graph.num_nodes))), help="Pick any node.")
         st.menu_button(
@@ -86,8 +92,8 @@ def show(visitor: Visitor, moment: Moment, node_id: str, moving: bool) -> tuple[
             help="Find a node that teaches something.",
         )
         crowded = bool(graph.degrees[graph.row(node_id)] > 8)  # a hub starts at one hop, where its edges can be read
-        rings = {"options": (1, 2), "format_func": {1: "1 hop", 2: "2 hops"}.get, "required": True}
-        hops = choice(st.segmented_control, "Hops", "rings", 1 if crowded else 2, **rings, **quiet)
+        rings: dict[str, Any] = {"options": (1, 2), "format_func": {1: "1 hop", 2: "2 hops"}.get, "required": True}
+        hops = choice(st.segmented_control, "Hops", "inspect hops", 1 if crowded else 2, **rings, **quiet)
         joining = choice(st.toggle, "Join nodes", "joining", False)
         with st.container(key="timeline"):
             if moving:
@@ -100,6 +106,6 @@ def show(visitor: Visitor, moment: Moment, node_id: str, moving: bool) -> tuple[
         if found:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{counted(len(found.rows), 'node')} {plain(found.title)}**", width="content")
-                st.button("Close", on_click=visitor.choices.pop, args=("found", None), help="They stay lit on Train.")
+                st.button("Close", on_click=view.choose, args=(LISTED.name, False), help="They stay lit on Train.")
             node_list("found", graph, node_table(graph, moment.activations, found.rows[:MAX_LISTED]), found.rows, go)
     return hops, joining

@@ -14,6 +14,7 @@ from ...figures.grids import matrix_figure
 from ...state.visitor import Visitor
 from ...teaching.narration import Narrator
 from ...teaching.sums import number
+from ...teaching.update import NOT_MADE
 from ...text import class_titles, plain
 from ...widgets import choice, live, wait_briefly
 from ...work.playback import Moment
@@ -41,8 +42,8 @@ def show(visitor: Visitor, moment: Moment, node_id: str) -> None:
 
 def _over_epochs(visitor: Visitor, moment: Moment, node_id: str) -> None:
     """The checkpoints' epochs show at once, and the replay of every epoch takes their place as it goes."""
-    run, question = moment.run, (visitor.experiment.serial, moment.run.epochs, node_id, tuple(visitor.edits))
-    job = visitor.ask(
+    run, question = moment.run, (visitor.experiment.serial, moment.run.epochs, node_id, moment.run.edits)
+    job = visitor.jobs.ask(
         "probabilities",
         question,
         lambda: probabilities_over(run, node_id, range(run.epochs + 1)),
@@ -116,12 +117,13 @@ def _parameters(moment: Moment, node_id: str, backward: Backward) -> None:
             rows = [reads[row] for row in shown] if chosen.before.ndim == 2 else ["bias"]
     top = np.unravel_index(np.abs(gradient).argmax(), gradient.shape)
     before, slope, change = (float(values[top]) for values in (flat.before, gradient, update))
+    moved, unmade = ("would move", f" {NOT_MADE}") if moment.run.edits else ("moved", "")
     st.markdown(
         f"{plain(name)} is {'×'.join(map(str, chosen.before.shape)) or 'one number'}"
         + (f"; the {len(shown)} rows with the largest gradients are shown" if len(shown) < len(gradient) else "")
-        + f". Its largest gradient is {number(slope)}, and Adam moved that value from {number(before)} to "
-        f"{number(before + change)}. Adam adds the weight decay, averages over recent epochs and divides by each "
-        "gradient's usual size, so its steps are more even than the gradients."
+        + f". Its largest gradient is {number(slope)}, and Adam {moved} that value from {number(before)} to "
+        f"{number(before + change)}.{unmade} Adam adds the weight decay, averages over recent epochs and divides by "
+        "each gradient's usual size, so its steps are more even than the gradients."
     )
     for column, title, values in zip(
         st.columns(2), ("Gradient of the loss", "Adam's update"), (gradient, update), strict=True

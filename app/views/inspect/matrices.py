@@ -8,44 +8,37 @@ from typing import Any
 import streamlit as st
 
 from gcn_core import InputError
-from gcn_core.data import quoted
 from gcn_core.inspection.what_if import SetWeights
 
 from ...chart import chart
 from ...figures.grids import matrix_figure
 from ...state.visitor import Visitor
 from ...teaching.blackboard import NamedMatrix, blackboard
+from ...text import read_number
 from ...widgets import segments
 from ...work.playback import Moment
 
 
 def show(visitor: Visitor, moment: Moment, training: bool) -> None:
     def typed(event: dict[str, Any]) -> None:
-        cells: dict[tuple[int, int], float] = {}
-        unreadable: dict[tuple[int, int], str] = {}
-        for row, column, text in event["cells"] if event["kind"] == "type" else ():
-            unreadable.pop(place := (int(row), int(column)), None)
+        if event["kind"] != "type":
+            return
+        refusals = []
+        for (row, column), text in {(row, column): text for row, column, text in event["cells"]}.items():
             try:
-                cells[place] = _number(text)
-            except (ValueError, ZeroDivisionError):
-                unreadable[place] = text
-        if cells:
-            visitor.type_weights(event["parameter"], cells)
-        for text in unreadable.values():
-            raise InputError(f"A weight is a number such as 2, -0.5 or 1/3, not {quoted(text)}.")
+                visitor.editor.type_weights(event["parameter"], {(row, column): read_number(text, "A weight")})
+            except InputError as error:  # the other cells still count
+                refusals.append(error)
+        if refusals:
+            raise refusals[0]
 
     board = blackboard(moment.run, moment.epoch, training=training)
     with st.container(horizontal=True, vertical_alignment="center"):
         stages = list(dict.fromkeys(matrix.stage for matrix in board))
         stage = segments("Stage", "stage", stages, label_visibility="collapsed")
         st.caption("Click a layer's weight or bias to type over it, and this whole page follows. Enter moves on.")
-    edits = [edit for edit in visitor.edits if isinstance(edit, SetWeights)]
+    edits = [edit for edit in moment.run.edits if isinstance(edit, SetWeights)]
     draw([matrix for matrix in board if matrix.stage == stage], typed, edits)
-
-
-def _number(text: str) -> float:
-    above, _, below = text.replace("−", "-").replace(",", ".").partition("/")
-    return float(above) / float(below or 1)
 
 
 def draw(

@@ -14,10 +14,14 @@ from gcn_core.inspection import Kind
 from ...chart import chart, mount
 from ...figures.grids import matrix_figure
 from ...figures.style import magnitude
+from ...state.view import Control
 from ...state.visitor import Visitor
 from ...teaching.telling import Line
 from ...text import short
-from ...widgets import choice, guarded
+from ...widgets import choice, guarded, latest
+
+USUAL = -1  # in place of a row or a column: the result's row, and its largest value
+ROW, COLUMN = Control("row", USUAL, high=10**7), Control("column", USUAL, high=10**7)
 
 
 @dataclass(frozen=True)
@@ -29,17 +33,23 @@ class Cell:
 
 def chosen_cell(visitor: Visitor, lines: list[Line], line: Line | None = None) -> Cell:
     """The line, row and column that were picked, as far as they exist for this node."""
-    key, row, column = visitor.choices.get("cell", (None, None, None))
+    key = visitor.view.value(Control("line", None, [line.key for line in lines], numbered=True))
+    row, column = visitor.view.value(ROW), visitor.view.value(COLUMN)
     kinds = (Kind.ATTENTION, Kind.NEIGHBOURS, Kind.MAX, Kind.LAYER, Kind.PRODUCT)
     usual = [line for kind in kinds for line in lines if line.kind == kind] or lines
     line = line or next((line for line in lines if line.key == key), usual[0])
     telling = line.telling
     if line.key != key:
-        row = column = None
+        row = column = USUAL
     if column not in range(len(telling.columns)):
         values = telling.values[telling.result]
         column = int((values if line.kind == Kind.LOG_SOFTMAX else np.abs(values)).argmax())
     return Cell(line, row if row in range(len(telling.rows)) else telling.result, column)
+
+
+def _choose(visitor: Visitor, key: str, row: int, column: int) -> None:
+    for name, value in (("line", key), (ROW.name, row), (COLUMN.name, column)):
+        visitor.view.choose(name, value)
 
 
 def code_list(visitor: Visitor, lines: list[Line], cell: Cell, node: int, height: int) -> None:
@@ -57,9 +67,9 @@ def code_list(visitor: Visitor, lines: list[Line], cell: Cell, node: int, height
 
     def picked() -> None:
         if event := st.session_state["code"].get("event"):
-            walking = visitor.choices.get("inspect view") == "walk" and event["key"] == cell.line.key
-            visitor.choices["cell"] = event["key"], None, event["column"]
-            visitor.choices["inspect view"] = "walk" if walking else "steps"
+            _choose(visitor, event["key"], USUAL, USUAL if event["column"] is None else event["column"])
+            walking = latest("inspect view", None) == "walk" and event["key"] == cell.line.key
+            visitor.view.choose("inspect view", "walk" if walking else "steps")
 
     headings = ["The code that ran · choose a line", f"row {node}", "shape"]
     data = {"lines": list(map(described, lines)), "chosen": lines.index(cell.line), "column": cell.column}
@@ -84,7 +94,7 @@ def show(visitor: Visitor, cell: Cell) -> None:
             st.code(line.printed(), "pycon", wrap_lines=True)
 
     def clicked(event: dict[str, Any]) -> None:
-        visitor.choices["cell"] = line.key, *event["cell"]
+        _choose(visitor, line.key, *event["cell"])
 
     figure = matrix_figure(telling.values, telling.rows, telling.columns, boxed=[(cell.row, cell.column)])
     chart("step", figure, f"The values of the line {line.code}. Click one to have it written out.", clicked)

@@ -15,6 +15,7 @@ from gcn_core.inspection import Kind, Trace, attention, messages, neighbourhood
 from ...chart import chart
 from ...figures.networks import Web, neighbourhood_figure, wave, web_of
 from ...figures.style import Figure
+from ...state.view import Control
 from ...state.visitor import Visitor
 from ...teaching.telling import Line
 from ...text import short
@@ -61,23 +62,25 @@ def show(visitor: Visitor, shown: Pass, hops: int, joining: bool, height: int) -
     around = neighbourhood(original.task, node, hops, np.abs(shares.unedited) if shares else None)
     drawing = visitor.experiment.setup.drawing
     web = web_of(around, original.graph, graph, drawing.places if drawing else None)
-    picked = visitor.choices.get("picked") if joining else None
-    picked = visitor.choices["picked"] = picked if picked in web.nodes.tolist() else None
+    view = visitor.view
+    picked = view.value(Control("picked", None, web.nodes.tolist() if joining else [], in_link=False))
+    view.choose("picked", picked)
 
     def clicked(event: dict[str, Any]) -> None:
-        value, first = event["value"], visitor.choices.pop("picked", None)
+        value, first = event["value"], view.unlinked("picked")
+        view.choose("picked", None)
         if isinstance(value, list) and len(value) == 2 and set(value) <= set(web.nodes.tolist()):
-            visitor.toggle_edge(*value)
+            visitor.editor.toggle_edge(*value)
         elif value not in web.nodes.tolist():
             return
         elif not joining:
-            visitor.node = graph.node_ids[value]
+            view.node = graph.node_ids[value]
         elif first is None:
-            visitor.choices["picked"] = value
+            view.choose("picked", value)
         elif first != value:
             if value in graph.neighbours(first):
                 raise InputError("Those two nodes are already joined.")
-            visitor.toggle_edge(first, value)
+            visitor.editor.toggle_edge(first, value)
 
     with picture:
         figure = neighbourhood_figure(
@@ -104,13 +107,15 @@ def show(visitor: Visitor, shown: Pass, hops: int, joining: bool, height: int) -
 
 
 def _attention(shown: Pass, heads: list[int]) -> sp.csr_matrix:
-    titles: dict[tuple[int, int | None], str] = {}
+    titles, parts = {}, dict[str, tuple[int, int | None]]()  # by their names in a link, such as 1 and 1.3
     for layer, count in enumerate(heads):
-        titles[layer, None] = f"Attention, layer {layer + 1}{', mean' if count > 1 else ''}"
-        titles |= {(layer, head): f"Attention, layer {layer + 1}, head {head}" for head in range(count) if count > 1}
-    options = {"options": list(titles), "format_func": titles.get, "label_visibility": "collapsed", "width": 232}
-    layer, head = choice(st.selectbox, "Edges show", "attention", (0, None), **options)
-    return attention(shown.moment.run, shown.moment.epoch, training=shown.training)[layer].matrix(head)
+        name = str(layer + 1)
+        titles[name], parts[name] = f"Attention, layer {name}{', mean' if count > 1 else ''}", (layer, None)
+        for head in range(count) if count > 1 else ():
+            titles[f"{name}.{head}"], parts[f"{name}.{head}"] = f"Attention, layer {name}, head {head}", (layer, head)
+    options: dict[str, Any] = {"options": list(titles), "format_func": titles.get, "label_visibility": "collapsed"}
+    layer, chosen_head = parts[choice(st.selectbox, "Edges show", "attention", "1", width=232, **options)]
+    return attention(shown.moment.run, shown.moment.epoch, training=shown.training)[layer].matrix(chosen_head)
 
 
 def _waves(shown: Pass, web: Web) -> list[Figure]:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from gcn_core.inspection import Trace
 
+from ...state.view import Control
 from ...state.visitor import Visitor
 from ...teaching.telling import Line
 from ...teaching.walk import stops
@@ -17,10 +18,11 @@ def show(visitor: Visitor, trace: Trace, lines: list[Line]) -> Line | None:
         st.info("The walk follows the pass that made an update, and epoch 0 has had none. Train, or move the slider.")
         return None
     graph, route = visitor.experiment.graph, stops(lines)
-    place = min(visitor.choices.get("stop", 0), len(route) - 1)
+    stop = Control("stop", 1, low=1, high=len(route))
+    place = visitor.view.value(stop) - 1
 
     def move(by: int) -> None:
-        visitor.choices["stop"] = (min(visitor.choices.get("stop", 0), len(route) - 1) + by) % len(route)
+        visitor.view.choose(stop.name, (visitor.view.value(stop) - 1 + by) % len(route) + 1)
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.button("Back", on_click=move, args=(-1,), disabled=place == 0, help="The step before.")
@@ -31,7 +33,7 @@ def show(visitor: Visitor, trace: Trace, lines: list[Line]) -> Line | None:
             st.button(
                 "Go to a training node",
                 on_click=setattr,
-                args=(visitor, "node", graph.node_ids[graph.split.train[0]]),
+                args=(visitor.view, "node", graph.node_ids[graph.split.train[0]]),
                 help="Only those have a part in the loss.",
             )
     return route[place].line

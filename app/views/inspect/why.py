@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import streamlit as st
 
@@ -32,11 +34,11 @@ def show(moment: Moment, node_id: str) -> Explanation | None:
 def _breakdown(moment: Moment, node_id: str) -> Explanation:
     run, graph = moment.run, moment.run.graph
 
-    def class_box(name: str, none: str, prefix: str) -> str | None:
+    def class_box(title: str, prefix: str, none: str) -> str | None:
         index = choice(
             st.selectbox,
-            name.title(),
-            name,
+            title,
+            prefix,
             -1,
             options=range(-1, graph.num_classes),
             width=230,
@@ -47,8 +49,8 @@ def _breakdown(moment: Moment, node_id: str) -> Explanation:
 
     with st.container(horizontal=True, vertical_alignment="center"):
         target, against = (
-            class_box("class", "the predicted class", "for"),
-            class_box("against", "no other class", "against"),
+            class_box("Class", "for", "the predicted class"),
+            class_box("Against", "against", "no other class"),
         )
         found = run.explain(node_id, moment.epoch, target=target, against=against)
         what = "The logit" if against is None else "The difference in logits"
@@ -85,7 +87,7 @@ def _unit(moment: Moment, node_id: str, strongest: int) -> None:
     run, graph = moment.run, moment.run.graph
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("#### Hidden unit", width="content")
-        limits = {"min_value": 0, "max_value": run.config.hidden - 1}
+        limits: dict[str, Any] = {"min_value": 0, "max_value": run.config.hidden - 1}
         unit = choice(
             st.number_input,
             "Hidden unit",

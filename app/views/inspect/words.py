@@ -69,7 +69,7 @@ def show(visitor: Visitor, moment: Moment, row: int, explanation: Explanation | 
     table = node_table(graph, found, rows).drop(columns=["split", "confidence"])
     table["distance"] = [f"{distance:.3f}" for distance in distances]
     table["linked"] = np.where(np.isin(rows, graph.neighbours(row)), "yes", "no")
-    node_list("nearest", graph, table, rows, lambda row: setattr(visitor, "node", graph.node_ids[row]))
+    node_list("nearest", graph, table, rows, lambda row: setattr(visitor.view, "node", graph.node_ids[row]))
     entries = (
         f"<b>{html.escape(short(column, 60))}:</b> "
         + (

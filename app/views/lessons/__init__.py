@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 from urllib.parse import urlencode
 from weakref import WeakValueDictionary
 
@@ -11,13 +13,16 @@ import streamlit as st
 
 from gcn_core.data import counted
 
+from ...chart import text_box
 from ...server import hosting
 from ...session import current
+from ...state import link
+from ...state.view import Control, Task
 from ...state.visitor import Visitor
 from ...teaching.lesson import Lesson
 from ...teaching.lesson_files import course
 from ...text import plain
-from ...widgets import bound, choice, guarded, live, open_page
+from ...widgets import choice, guarded, live, open_page
 from ...work.jobs import SweepJob
 from .. import progress
 from . import figures, question, sheet
@@ -30,12 +35,13 @@ def show() -> None:
     visitor, found = current(), course()
     lessons = found.lessons
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        options = {"options": list(lessons), "format_func": lambda name: lessons[name].title, "width": 360}
-        name = choice(st.selectbox, "Lesson", "lesson", next(iter(lessons)), label_visibility="collapsed", **options)
-        lesson, job = lessons[name], sheet.job_of(visitor, name, lessons[name])
-        visitor.linked["lesson"] = name.lower()  # even the first is named
+        name = _chosen(visitor, lessons)
+        lesson = lessons[name]
+        page = visitor.workbook.page(name, lesson.version)
+        if job := page.experiment:  # another tab may have begun it
+            visitor.jobs.assign(f"lesson {name}", job)
         help = "Run the real experiment now. It has its own settings, and leaves yours alone."
-        is_next = not job and bool(visitor.workbook.page(name, lesson.version).choice or not lesson.choices)
+        is_next = not job and bool(page.choice or not lesson.choices)
         start, running = partial(guarded(_start), visitor, name, lesson), bool(job and job.busy)
         st.button(
             "Run the experiment",
@@ -65,23 +71,32 @@ def show() -> None:
         _outcome(visitor, name, lesson, job)
 
 
+def _chosen(visitor: Visitor, lessons: Mapping[str, Lesson]) -> str:
+    """It has no default, so that the address names even the first."""
+    control = Control("lesson", None, list(lessons))
+    if visitor.view.value(control) is None:
+        visitor.view.choose(control.name, next(iter(lessons)))
+    options: dict[str, Any] = {"options": control.options, "format_func": lambda name: lessons[name].title}
+    return str(choice(st.selectbox, "Lesson", control.name, None, width=360, label_visibility="collapsed", **options))
+
+
 def _start(visitor: Visitor, name: str, lesson: Lesson) -> None:
-    experiment, kind = lesson.experiment(*(own.graph for own in visitor.shelf.graphs)), f"lesson {name}"
+    experiment, kind = lesson.experiment(*(own.graph for own in visitor.saved.graphs)), f"lesson {name}"
     sources = {trial.setup.source: trial.setup for _, trial in experiment.first_seed}
     is_common = hosting.is_shared() and all(isinstance(source, str) for source in sources)
     if is_common and (job := _shared.get(lesson.version)) and not job.error:
-        visitor.assign(kind, job)
+        visitor.jobs.assign(kind, job)
     else:
         largest = max((setup.graph() for setup in sources.values()), key=lambda graph: graph.num_nodes)
-        job = visitor.sweep(kind, experiment, lesson.version, largest)
+        job = visitor.jobs.start_sweep(kind, experiment, lesson.version, largest)
         if is_common:
             _shared[lesson.version] = job
-    visitor.workbook.write(name, replace(visitor.workbook.page(name, lesson.version), seen=True))
+    visitor.workbook.write(name, replace(visitor.workbook.page(name, lesson.version), experiment=job))
 
 
 def _outcome(visitor: Visitor, name: str, lesson: Lesson, job: SweepJob) -> None:
     experiment, running = job.sweep, job.busy
-    examples = visitor.ask("examples", job, lambda: lesson.examples(experiment))
+    examples = visitor.jobs.ask("examples", job, lambda: lesson.examples(experiment))
     running = running or examples.busy
     ready = not (running or job.error)
     left, right = st.columns([3, 2], gap="medium")
@@ -101,9 +116,12 @@ def _outcome(visitor: Visitor, name: str, lesson: Lesson, job: SweepJob) -> None
         return
 
     def open_setup() -> None:
-        visitor.start(lesson.try_setup)
-        visitor.node = lesson.node if lesson.node in visitor.experiment.graph.node_ids else None
-        visitor.workbook.task = name, lesson.title, lesson.try_this
+        address = link.of_setup(lesson.try_setup)
+        if lesson.node in lesson.try_setup.graph().node_ids:
+            address["node"] = lesson.node
+        link.follow(visitor, list(address.items()))
+        visitor.view.choose("lesson", name)
+        visitor.view.task = Task(name, lesson.title, lesson.try_this)
         open_page(lesson.try_page)
 
     def write(note: str) -> None:
@@ -117,4 +135,4 @@ def _outcome(visitor: Visitor, name: str, lesson: Lesson, job: SweepJob) -> None
         help = "Load these settings, and pin the task above them."
         st.button(label, on_click=guarded(open_setup), icon=":material/arrow_forward:", help=help)
         note = visitor.workbook.page(name, lesson.version).note
-        bound(st.text_area, "What did you find? It goes on your sheet.", f"note {name}", note, write, max_chars=2000)
+        text_box(f"note {name}", "What did you find? It goes on your sheet.", note, write, longest=2000, lines=4)

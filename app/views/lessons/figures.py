@@ -99,7 +99,8 @@ def averages(lesson: Lesson, experiment: Sweep, finished: bool) -> None:
     chart("lesson", enlarged(figure), f"The results of the lesson {lesson.title}")
     means = f"Means of {lesson.repeats} runs, ± one standard deviation." if lesson.repeats > 1 else "One run each."
     is_scored = finished and "test_accuracy" in lesson.measures
-    st.caption(f"{means} {_beside_accuracy(lesson, experiment) if is_scored else ''}")
+    beside = [_beside_accuracy(lesson, experiment)] if is_scored else []
+    st.caption(" ".join([means, *beside, *map(plain, experiment.followers)]))
 
 
 def _beside_accuracy(lesson: Lesson, experiment: Sweep) -> str:

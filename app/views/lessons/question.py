@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 from dataclasses import replace
 from time import monotonic
+from typing import Any
 
 import streamlit as st
 
@@ -16,20 +17,21 @@ from ...state.visitor import Visitor
 from ...state.workbook import tally
 from ...teaching.lesson import Lesson
 from ...text import plain
-from ...widgets import bound, choice, live
+from ...widgets import bound, choice, watch
 
 
 def show(visitor: Visitor, name: str, lesson: Lesson) -> None:
     page = visitor.workbook.page(name, lesson.version)
 
     def choose(text: str | None) -> None:
-        if not (latest := visitor.workbook.page(name, lesson.version)).seen:
+        if not (latest := visitor.workbook.page(name, lesson.version)).experiment:
             visitor.workbook.write(name, replace(latest, choice=text or "", chosen_at=monotonic()))
 
     with st.container(key="large-predict"):
         st.markdown(f":blue-badge[Predict] {lesson.predict}")
-        if lesson.choices and not page.seen:
-            options = {"options": lesson.choices, "format_func": plain, "label_visibility": "collapsed", "wrap": True}
+        if lesson.choices and not page.experiment:
+            options: dict[str, Any] = {"options": lesson.choices, "format_func": plain, "wrap": True}
+            options |= {"label_visibility": "collapsed", "in_link": False}
             bound(st.pills, "Your prediction", f"prediction {name}", page.choice or None, choose, **options)
         elif lesson.choices and (page.choice or lesson.answer):
             mark = "" if not lesson.answer else " ✓" if page.choice == lesson.answer else " ✗"
@@ -41,11 +43,11 @@ def show(visitor: Visitor, name: str, lesson: Lesson) -> None:
             help = "For whoever is at the projector. The answers are anonymous."
             if (
                 page.choice
-                or page.seen
+                or page.experiment
                 or choice(st.toggle, "Show how the class has answered", "tally", False, help=help)
             ):
-                live(lambda: _tally(name, lesson), lambda: not page.seen, 1.5)
-        if not page.seen:
+                watch(lambda: _tally(name, lesson), lambda: True, 1.5, True)
+        if not page.experiment:
             st.caption(f"{'Choose one' if lesson.choices else 'Take a guess'}, and then run the experiment.")
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from urllib.parse import urlencode
 
 import pandas as pd
@@ -10,14 +12,19 @@ import streamlit as st
 
 from gcn_core.experiments import SETTINGS
 
+from ...chart import text_box
 from ...exports import to_workbook
+from ...state import link
+from ...state.registry import REGISTRY
+from ...state.saved import SavedRun
 from ...state.visitor import Visitor
+from ...state.workbook import Page, Workbook
 from ...teaching.lesson import Lesson
-from ...text import percent, scores_in_words
-from ...widgets import bound, settings_in_words
-from ...work.jobs import SweepJob
+from ...text import percent, recipe_in_words, scores_in_words
+from ...widgets import settings_in_words
 from .. import downloads
 
+Row = tuple[str, str, str, str, str, str]
 COLUMNS = {
     "What": 30,
     "Question or settings": 50,
@@ -28,54 +35,74 @@ COLUMNS = {
 }  # widths
 
 
-def job_of(visitor: Visitor, name: str, lesson: Lesson) -> SweepJob | None:
-    """None if the lesson has been edited since."""
-    job = visitor.errands.get(f"lesson {name}")
-    return job if isinstance(job, SweepJob) and job.title == lesson.version else None
+def _bare(markdown: str) -> str:
+    return " ".join(markdown.replace("**", "").split())
 
 
-def table(visitor: Visitor, lessons: Mapping[str, Lesson]) -> pd.DataFrame:
-    def bare(markdown: str) -> str:
-        return " ".join(markdown.replace("**", "").split())
+def _lesson_row(lesson: Lesson, page: Page) -> Row:
+    job, result, right = page.experiment, "Not run.", ""
+    if job and job.sweep.done and not job.sweep.cancelled:
+        result = _bare(lesson.explanation(job.sweep, dict(lesson.examples(job.sweep))))
+    if job and page.choice and lesson.answer:
+        right = "yes" if page.choice == lesson.answer else "no"
+    return lesson.title, _bare(lesson.predict), page.choice, right, result, page.note
 
-    rows = [("Name", visitor.workbook.owner, "", "", "", "")]
+
+def _run_row(number: int, saved: SavedRun) -> Row:
+    run, values = saved.run, saved.setup.values()
+    unusual = {name: value for name, value in values.items() if value != SETTINGS[name].default}
+    settings = settings_in_words({name: unusual[name] for name in unusual if name not in ("graph", "drawing")})
+    scores = f"After {run.epochs} epochs: validation {percent(run.summary('val').accuracy)}, "
+    scores += f"test {scores_in_words(run.summary())}. In effect: {recipe_in_words(run.recipe)}."
+    address = ""
+    if isinstance(saved.setup.source, str):
+        address = f"?{urlencode(link.of_setup(saved.setup) | {'epoch': run.epochs})}"
+    return f"Run {number}", f"{run.graph.name}: {settings or 'the defaults'}", "", "", scores, address
+
+
+def _tabs(visitor: Visitor) -> list[Visitor]:
+    """All those of this visitor's browser."""
+    tabs = [guest for guest in REGISTRY.guests() if isinstance(guest, Visitor) and guest.workbook is visitor.workbook]
+    return list(dict.fromkeys([*tabs, visitor]))
+
+
+def _runs(visitor: Visitor) -> list[SavedRun]:
+    return [saved for tab in _tabs(visitor) for saved in tab.saved.runs if not saved.is_untrained]
+
+
+def table(workbook: Workbook, runs: Sequence[SavedRun], lessons: Mapping[str, Lesson]) -> pd.DataFrame:
+    rows: list[Row] = [("Name", workbook.owner, "", "", "", "")]
     for name, lesson in lessons.items():
-        if name in visitor.workbook.pages:
-            page, job, result = visitor.workbook.page(name, lesson.version), job_of(visitor, name, lesson), "Not run."
-            if job and job.sweep.done and not job.sweep.cancelled:
-                result = bare(lesson.explanation(job.sweep, dict(lesson.examples(job.sweep))))
-            right = (
-                ("yes" if page.choice == lesson.answer else "no") if page.choice and lesson.answer and page.seen else ""
-            )
-            rows.append((lesson.title, bare(lesson.predict), page.choice, right, result, page.note))
-    for kept in visitor.shelf.runs:
-        run, values = kept.run, kept.setup.values()
-        unusual = {
-            name: value
-            for name, value in values.items()
-            if name not in ("graph", "drawing") and value != SETTINGS[name].default
-        }
-        scores = f"After {run.epochs} epochs: validation {percent(run.summary('val').accuracy)}, "
-        scores += f"test {scores_in_words(run.summary())}."
-        link = f"?{urlencode(kept.setup.link() | {'epoch': run.epochs})}" if isinstance(kept.setup.source, str) else ""
-        rows.append(
-            (
-                f"Run {kept.number}",
-                f"{run.graph.name}: {settings_in_words(unusual) or 'the defaults'}",
-                "",
-                "",
-                scores,
-                link,
-            )
-        )
+        if name in workbook.pages:
+            rows.append(_lesson_row(lesson, workbook.page(name, lesson.version)))
+    different = [saved for at, saved in enumerate(runs) if not any(map(saved.repeats, runs[:at]))]
+    rows += [_run_row(number, saved) for number, saved in enumerate(different, 1)]
     return pd.DataFrame(rows, columns=list(COLUMNS))
 
 
 def offer(visitor: Visitor, lessons: Mapping[str, Lesson]) -> None:
+    workbook = visitor.workbook
+    as_it_is, runs = replace(workbook), _runs(visitor)
+
     def make() -> bytes:
-        return to_workbook(table(visitor, lessons), "answers", list(COLUMNS.values()))
+        return to_workbook(table(as_it_is, runs, lessons), "answers", list(COLUMNS.values()))
 
     with st.popover("Hand in", help="Your answers, notes and runs, as one sheet."):
-        book = visitor.workbook
-        bound(st.text_input, "Your name", "owner", book.owner, lambda name: setattr(book, "owner", name), max_chars=100)
+        text_box("owner", "Your name", workbook.owner, partial(setattr, workbook, "owner"), longest=100)
         downloads.button("Download my sheet", "gcn-explorer-answers.xlsx", make, "A workbook with one sheet.")
+        st.caption("It has the answers and the runs of all of this browser's tabs.")
+        st.menu_button(
+            "Not your sheet?",
+            ["Clear its name, answers and notes"],
+            key="clear-sheet",
+            on_click=partial(start_new_sheet, visitor),
+            help="For a computer that someone else has just used.",
+        )
+
+
+def start_new_sheet(visitor: Visitor) -> None:
+    """The runs of tabs that have been closed are no longer on it."""
+    visitor.workbook.clear()
+    for tab in _tabs(visitor):
+        if tab.away:
+            tab.workbook = Workbook()

@@ -29,6 +29,7 @@ from .vectors import holds_vectors, read_vectors
 
 MAX_CATEGORIES = 1_000
 
+NO_FEATURE = "not a feature"  # begins a column's use, until it is known whether the graph keeps it
 # Some of the reasons for which a column gives no features.
 ID_LIKE, LONE_WORDS, SHOWN = "looks like an id", "text with no shared words", "shown only"
 DRAWN, SPLIT = "for drawing, which may show the class", "a split"
@@ -75,7 +76,7 @@ def encode(
         limits.check_count(table.name, stored, limits.MAX_FEATURE_VALUES, "or more feature values")
     for reason in dict.fromkeys(block.left_out for block in blocks.values() if block.left_out):
         dropped = [name for name, block in blocks.items() if block.left_out == reason]
-        account.uses |= dict.fromkeys(dropped, f"left out: {reason}")
+        account.uses |= dict.fromkeys(dropped, f"{NO_FEATURE}: {reason}")
         notes.append(f"Kept out of the features ({reason}): {listed(dropped)}.")
     used = {name: block for name, block in blocks.items() if not block.left_out}
     whole = [

@@ -12,15 +12,15 @@ from ...errors import InputError
 from ..columns import MAX_KEPT, NodeColumns
 from ..limits import MEGABYTE
 from ..messages import listed
-from ..options import Survey
+from ..options import KEPT, Survey
 from . import names
-from .encoding import DRAWN, ID_LIKE, LONE_WORDS, SHOWN, SPLIT
+from .encoding import DRAWN, ID_LIKE, LONE_WORDS, NO_FEATURE, SHOWN, SPLIT
 from .table import Table, matches
 from .values import read_numbers
 
 MAX_BYTES = 200 * MEGABYTE
 _NAME = "(name|title|label|caption|headline|名称|名稱|姓名|标题|標題)$"
-_NOT_KEPT = {f"left out: {reason}" for reason in (DRAWN, SPLIT, "empty")}
+_NOT_KEPT = {f"{NO_FEATURE}: {reason}" for reason in (DRAWN, SPLIT, "empty")}
 
 
 def kept_columns(table: Table, columns: Iterable[str], account: Survey, notes: list[str]) -> NodeColumns:
@@ -41,12 +41,15 @@ def kept_columns(table: Table, columns: Iterable[str], account: Survey, notes: l
     varied = [name for name, top in tops.items() if len(top.unique()) > len(top) / 2]
     worded = [name for name in varied if matches(tops[name], r"[^/@]*\pL[^@]*").mean() > 0.5]
     captions = [name for name in worded if re.search(_NAME, names.plain(name))]
-    captions += [name for name in worded if uses[name] == f"left out: {ID_LIKE}" and not names.sounds_like_id(name)]
-    texts = [name for name in cells if types.get(name) == "text" or uses[name] == f"left out: {LONE_WORDS}"]
-    texts += [name for name in worded if uses[name] == f"left out: {SHOWN}" and name not in captions]
+    captions += [name for name in worded if uses[name] == f"{NO_FEATURE}: {ID_LIKE}" and not names.sounds_like_id(name)]
+    texts = [name for name in cells if types.get(name) == "text" or uses[name] == f"{NO_FEATURE}: {LONE_WORDS}"]
+    texts += [name for name in worded if uses[name] == f"{NO_FEATURE}: {SHOWN}" and name not in captions]
     numbers = {name: read_numbers(table, name) for name in cells if types.get(name) in ("number", "word count")}
-    for name in (name for name in cells if uses[name] == f"left out: {SHOWN}"):
+    for name in (name for name in cells if uses[name] == f"{NO_FEATURE}: {SHOWN}"):
         with suppress(InputError):  # it could be read in two ways
             if np.isfinite(values := read_numbers(table, name)).sum() > matches(cells[name], r".+").sum() / 2:
                 numbers[name] = values
+    for name, use in uses.items():  # so that nobody takes a column that a run file will hold for one that is gone
+        if use.startswith(NO_FEATURE):
+            uses[name] = use.replace(NO_FEATURE, KEPT if name in cells else "left out", 1)
     return NodeColumns(cells, next(iter(captions), ""), tuple(texts), numbers)
