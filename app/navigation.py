@@ -8,6 +8,7 @@ from pathlib import Path
 import streamlit as st
 
 from .server import internals
+from .server.internals.clicks import note_click_handled
 from .server.warm_up import WARM_UP
 
 BROWSER = Path(__file__).parent / "browser"
@@ -32,6 +33,7 @@ def page(name: str) -> st.Page:
 
 
 def navigate() -> None:
+    note_click_handled()
     # Without an item of ours Streamlit hides its menu, and the choice of theme with it.
     st.set_page_config("GCN Explorer", BROWSER / "icon.svg", "wide", 250, menu_items={"About": ABOUT})
     st.html(STYLE)

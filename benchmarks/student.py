@@ -26,6 +26,7 @@ class Student:
     def __init__(self, socket: ClientConnection, query: str) -> None:
         self.socket, self.query, self.page = socket, query, ""
         self.session = ""
+        self.fragment = ""  # the last that asked for live updates
         self.patience: float | None = TIMEOUT
         self.errors: list[str] = []
         self.responses: list[float] = []  # seconds from each action to the end of the page that answers it
@@ -121,6 +122,7 @@ class Student:
                 self._drawing = True
                 self.stop_timers()
             elif kind == "auto_rerun":
+                self.fragment = message.auto_rerun.fragment_id
                 self._timers.append(
                     asyncio.create_task(self._tick(message.auto_rerun.interval, message.auto_rerun.fragment_id))
                 )

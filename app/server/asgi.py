@@ -15,11 +15,17 @@ from starlette.routing import Route
 
 from ..work.pool import POOL
 from . import door, downloads, hosting, internals, page, presence
+from .internals.clicks import OneClickAtATime
 from .warm_up import WARM_UP
 
 _base = f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
 ROUTES = [Route(f"{_base}/{page.PLOTLY}", page.serve_plotly), Route(_base + downloads.ROUTE, downloads.serve)]
-MIDDLEWARE = [Middleware(door.Door, _base), Middleware(presence.UploadsWithinBudget), Middleware(page.WithScripts)]
+MIDDLEWARE = [
+    Middleware(door.Door, _base),
+    Middleware(presence.UploadsWithinBudget),
+    Middleware(page.WithScripts),
+    Middleware(OneClickAtATime),
+]
 
 
 @asynccontextmanager

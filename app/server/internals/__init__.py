@@ -100,10 +100,17 @@ def note_event_loop() -> None:
 
 
 def await_delivery() -> None:
-    """Call at the end of a script, to wait until the server has taken over all that it drew.
+    """Call at the end of a script, to wait until all that it drew has been sent.
 
-    Otherwise a live update that arrives just then makes a busy Streamlit drop the rest of the page.
+    A live update that begins sooner makes Streamlit drop the unsent parts that are its own. The browser then finds a
+    gap before the parts that follow them, and shows a blank page.
     """
     if _loop and _loop.is_running():
         with suppress(TimeoutError, CancelledError):
-            asyncio.run_coroutine_threadsafe(asyncio.sleep(0), _loop).result(5)
+            asyncio.run_coroutine_threadsafe(_until_sent(session_id()), _loop).result(5)
+
+
+async def _until_sent(session: str) -> None:
+    sessions = runtime.get_instance()._session_mgr
+    while (active := sessions.get_active_session_info(session)) and not active.session._browser_queue.is_empty():
+        await asyncio.sleep(0.002)
