@@ -122,8 +122,11 @@ class Tab:
 
     def __init__(self, chromium: Browser, **options: Any) -> None:
         options.setdefault("viewport", {"width": 1366, "height": 768})
-        self.page: Page = chromium.new_page(**options)
-        self.page.set_default_timeout(60_000)
+        self.page: Page = chromium.new_context(**options).new_page()
+        self.page.set_default_timeout(25_000)
+
+    def close(self) -> None:
+        self.page.context.close()
 
     def upload(self, **contents: bytes) -> None:
         """Files such as nodes_csv=b"…"."""
@@ -233,6 +236,7 @@ class Tab:
         self.page.wait_for_function(
             """() => document.querySelector('[data-test-script-state=notRunning]')
                 && !document.querySelector('[data-stale=true], [role=progressbar], [data-testid=stSpinner]')
+                && !document.querySelector('[data-testid*=Skeleton]')
                 && [...document.querySelectorAll('.gcn-chart')].every(plot => plot.dataset.draws)"""
         )
 

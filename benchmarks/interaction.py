@@ -103,7 +103,7 @@ def rows() -> Iterator[tuple[str, str, str]]:
                     polling=30,
                 )
                 starts.append(time.perf_counter() - began)
-                tab.page.close()
+                tab.close()
         yield "Starting the server, until the graph and both maps show", "5 s", f"{median(starts):.1f} s"
 
         with serving() as server:
@@ -133,7 +133,7 @@ def rows() -> Iterator[tuple[str, str, str]]:
                 _answer_time(tab, lambda: tab.press("Random"), "draw.name === 'neighbourhood'") for _ in range(5)
             )
             yield "Going to another node on the Inspect page", "0.3 s", f"{seconds:.2f} s"
-            tab.page.close()
+            tab.close()
 
             for graph, title, target in (("cora", "Cora", "0.3 s"), ("pubmed", "PubMed", "1 s")):
                 seconds_by_width = []
@@ -143,7 +143,7 @@ def rows() -> Iterator[tuple[str, str, str]]:
                     tab.page.get_by_text("predicted at epoch 200").wait_for()
                     tab.page.evaluate(RECORDER)
                     seconds_by_width.append(f"{_slowest_view(tab):.2f} s")
-                    tab.page.close()
+                    tab.close()
                 yield (
                     f"The slowest Inspect view on {title}: 16, 256 hidden units",
                     target,

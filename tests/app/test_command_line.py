@@ -187,3 +187,43 @@ def test_train_and_sweep_take_a_model_of_ones_own(capsys, tmp_path):
     with pytest.raises(SystemExit, match="2"):
         main(["train", str(tmp_path / "a.gcnrun")])
     assert "--model FILE" in capsys.readouterr().err
+
+
+def test_on_a_full_disk_the_scores_are_printed_and_the_earlier_files_stay(capsys, tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    (path := tmp_path / "earlier").write_text("earlier")
+    monkeypatch.setattr(os, "fsync", full)
+    for arguments in ("train toy --save", "sweep toy --vary hidden=2 --seeds 1 --csv"):
+        with pytest.raises(SystemExit, match="2"):
+            main([*arguments.split(), str(path)])
+        output = capsys.readouterr()
+        assert "No space left" in output.err and "100.0%" in output.out
+        assert path.read_text() == "earlier" and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    "flags", ["train toy --save", "cross-validate toy --csv", "tune toy --csv", "info toy --changes"]
+)
+def test_a_file_that_cannot_be_written_is_refused_before_any_work(capsys, tmp_path, monkeypatch, flags):
+    monkeypatch.setattr(gcn.Trainer, "step", None)
+    for path, message in ((tmp_path / "no folder" / "x", "could not be written"), (tmp_path, "is a folder")):
+        with pytest.raises(SystemExit, match="2"):
+            main([*flags.split(), str(path)])
+        assert message in capsys.readouterr().err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Links and modes differ there.")
+def test_a_file_that_is_written_again_keeps_its_link_and_its_permissions(tmp_path):
+    (private := tmp_path / "private.csv").touch(0o600)
+    (link := tmp_path / "link.csv").symlink_to(private)
+    main(["info", "toy", "--relabel", "A=", "--changes", str(link)])
+    assert link.is_symlink() and private.stat().st_mode & 0o777 == 0o600 and "old_label" in private.read_text()
+
+
+def test_a_flag_that_another_makes_idle_is_named_and_one_that_the_graph_lacks_is_refused(capsys):
+    main(["train", "toy", "--layers", "1", "--hidden", "32"])
+    assert "hidden has no effect here: a network of one layer" in capsys.readouterr().err
+    with pytest.raises(SystemExit, match="2"):
+        main(["train", "toy", "--homophily", "0.5"])

@@ -82,6 +82,32 @@ def test_a_mistake_is_named_with_its_file_and_key_and_harms_no_other_lesson(writ
     assert (len(course().lessons), len(course().mistakes)) == (12, 1)
 
 
+@pytest.mark.parametrize(
+    ("front", "setup", "explain", "message"),
+    [
+        ("", "homophily = 0.3", "", r"\[setup\]: homophily has no effect here: it is for the graph called synthetic"),
+        ('reseed = ["split_seed"]', "", "", "reseed: split_seed has no effect here: the split is the graph's own"),
+        ('[arms.A]\nreseed = "graph_seed"', "", "", r"\[arms.A\]: graph_seed has no effect"),
+        ("[arms.A]\nresidual = true", "", "", r"\[arms.A\]: residual has no effect here: it needs three"),
+        ("[vary]\nresidual = [true, false]", "", "", r"\[vary\]: residual has no effect"),
+        ("[try]\nresidual = true", "", "", r"\[try\]: residual has no effect"),
+        ('[arms.A]\nmethod = "untrained"\nlr = 0.1', "", "", "lr has no effect here: the method untrained"),
+        ('measures = "similarity"', "layers = 1", "", "similarity is of the hidden layer"),
+        ("[vary]\nlayers = [1, 2]", "", "{{grouping | GCN | 1}}", "grouping.*is of the hidden layer"),
+    ],
+)
+def test_a_lesson_that_would_print_a_false_result_is_refused(written, front, setup, explain, message):
+    with pytest.raises(gcn.InputError, match=message):
+        read_lesson(written(front, explain, setup))
+
+
+def test_an_arm_on_another_split_and_the_try_task_keep_the_lessons_scaling(written):
+    front = 'repeats = 1\n[arms.GCN]\n[arms.B]\nsplit = "same_sizes"\n[try]\nlabels_per_class = 2'
+    lesson = read_lesson(written(front, setup="epochs = 1"))
+    assert lesson.experiment().finish().runs["scaling"].tolist() == ["sum", "sum"]
+    assert lesson.try_setup.config.scaling == "sum"
+
+
 VALUES = ["1", "-1", "0.5", "true", '"x"', '"maps"', "[]", "[1]", '["a"]', "[[1]]", "{}", "{ a = 1 }", "2027-01-01"]
 
 

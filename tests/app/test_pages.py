@@ -10,10 +10,14 @@ from streamlit.testing.v1 import AppTest
 
 import gcn_core as gcn
 from app.exports import predictions, to_csv
+from app.figures.grids import matrix_figure
 from app.figures.maps import GRAPH, Panel, maps_figure
 from app.figures.style import COLOURS
 from app.scripts import graph_expression
+from app.state import own_graphs
+from app.state.view import Highlight
 from app.state.visitor import Visitor
+from app.text import read_number
 from app.views.inspect.words import shares_of_pieces
 from gcn_core.data import ASSETS, File
 from gcn_core.experiments import Setup, Sweep
@@ -279,3 +283,104 @@ def test_a_pair_of_characters_shares_its_tint_between_them():
         ("网", 6),
         ("络", 4),
     ]
+
+
+def labelled(elements, label):
+    return next(element for element in elements if element.label == label)
+
+
+def texts(test):
+    return " ".join(element.value for element in (*test.markdown, *test.caption, *test.warning, *test.error))
+
+
+@pytest.mark.parametrize(("label", "typed", "mended"), [("Hidden size", 5000, 8), ("Weight decay", "lots", "0.01")])
+def test_a_value_that_is_refused_stays_in_its_box_and_nothing_trains_until_it_is_mended(label, typed, mended):
+    def box():
+        return labelled([*test.number_input, *test.text_input], label)
+
+    visitor = Visitor()
+    visitor.change({"graph": "toy", "epochs": 2})
+    visitor.view.choose("more", True)
+    test = opened("train", visitor)
+    box().set_value(typed).run()
+    assert box().value == typed and test.sidebar.error[0].value.startswith(f"{label} must be")
+    for button in ("Train", "Step"):
+        labelled(test.button, button).click().run()
+        assert visitor.experiment.untouched and "Nothing was started" in test.main.error[0].value
+    box().set_value(mended).run()
+    labelled(test.button, "Train").click().run()
+    assert not visitor.experiment.untouched and not test.error
+
+
+def test_the_sidebars_preset_is_the_whole_recipe_and_an_idle_setting_is_greyed_out():
+    visitor = Visitor()
+    visitor.change({"graph": "toy", "preset": "gat", "layers": 3, "seed": 4})
+    visitor.view.choices |= {"more": True, "rarely-needed": True}
+    test = opened("train", visitor)
+    assert not labelled(test.toggle, "Residual connections").disabled
+    labelled(test.selectbox, "Preset").set_value("paper").run()
+    assert visitor.setup.config == gcn.Config.preset("paper", seed=4)
+    assert labelled(test.toggle, "Residual connections").disabled
+
+
+def test_compare_gives_the_settings_in_effect_as_numbers_that_sort():
+    visitor = Visitor()
+    for changes in ({"hidden": 128}, {"hidden": 4, "conv": "gat", "split": "same_sizes"}):
+        setup = Setup().changed(changes | {"epochs": 1})
+        visitor.start(setup, gcn.train(setup.graph(), setup.config))
+    table = opened("compare", visitor).dataframe[0].value
+    assert table.sort_values("Hidden size")["Hidden size"].tolist() == [4, 128]
+    assert table["Feature scaling"].tolist() == ["sum", "length"] and table["Heads"].tolist()[1] == 4
+    assert table["test"].tolist() == [100 * saved.run.test_accuracy for saved in visitor.saved.runs]
+
+
+def test_a_list_of_nodes_that_predictions_chose_keeps_those_predictions_at_another_epoch(cora_run):
+    rows = np.flatnonzero(cora_run.activations().predictions != cora_run.activations(12).predictions)[:20]
+    visitor = visitor_with(cora_run)
+    visitor.view.highlight = Highlight(rows, "at epoch 200", epoch=200)
+    visitor.experiment.playback.seek(12)
+    listed = next(each for each in opened("train", visitor).get("bidi_component") if "prediction" in each.proto.json)
+    columns = {column["name"]: column["values"] for column in json.loads(listed.proto.json)["columns"]}
+    assert columns["prediction"] == [cora_run.graph.class_names[c] for c in cora_run.activations().predictions[rows]]
+
+
+def test_with_edits_no_view_says_that_adam_moved_a_weight(cora_run):
+    visitor = visitor_with(cora_run, **{"inspect view": "learning"})
+    assert "Adam moved" in texts(opened("inspect", visitor))
+    visitor.editor.type_weights("layers.0.weight", {(0, 0): 1.0})
+    assert "Adam would move" in texts(opened("inspect", visitor))
+    visitor.view.choices |= {"inspect view": "walk", "stop": 10}
+    assert "Adam would move" in texts(opened("inspect", visitor))
+
+
+def test_after_a_test_label_is_corrected_no_page_calls_the_test_score_fair():
+    visitor = Visitor()
+    visitor.change({"graph": "karate", "epochs": 2})
+    graph = visitor.experiment.graph
+    step = graph.node_ids[graph.split.test[0]], graph.class_names[1 - graph.labels[graph.split.test[0]]]
+    visitor.corrections.keep(replace(own_graphs.relabelling(visitor), steps=(step,)), graph)
+    own_graphs.show_relabelled(visitor)
+    labelled(opened("answers", visitor).button, "Search").click().run()
+    for page in ("answers", "train"):
+        said = texts(opened(page, visitor))
+        assert "changed 1 test label" in said and "is the fair one" not in said
+
+
+@pytest.mark.parametrize(
+    ("value", "text"), [(12.25, "12.25"), (-1234.5, "−1234.5"), (100, "100"), (1 / 3, "0.3333"), (100 / 3, "33.333")]
+)
+def test_a_matrix_writes_a_round_number_in_full(value, text):
+    assert matrix_figure(np.float32([[value]]), ["a"], ["b"])["data"][0]["text"] == [[text]]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"), [("1/2", 0.5), ("0,5", 0.5), ("−3", -3), (" 0,125 ", 0.125), ("1e-2", 0.01)]
+)
+def test_a_typed_number_is_read_as_it_is_written_on_a_slide(text, value):
+    assert read_number(text, "A weight") == value
+
+
+@pytest.mark.parametrize("text", ["one", "1/0", "1/", "1,234", "1,2,3"])
+def test_a_typed_number_that_is_unclear_is_refused_by_name(text):
+    with pytest.raises(gcn.InputError, match=text):
+        read_number(text, "A weight")

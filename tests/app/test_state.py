@@ -2,7 +2,9 @@
 
 import base64
 import json
+import os
 from dataclasses import replace
+from types import SimpleNamespace
 from urllib.parse import urlencode
 
 import numpy as np
@@ -11,14 +13,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gcn_core as gcn
-from app.server import hosting
-from app.state import link, registry, saved
+from app.server import downloads, hosting
+from app.state import link, own_model, registry, saved
 from app.state.arrival import Ticket, arrive
 from app.state.registry import REGISTRY
 from app.state.upload import Upload
-from app.state.view import Highlight
+from app.state.view import Control, Highlight, View
 from app.state.visitor import Visitor
-from gcn_core.data import File
+from gcn_core.data import ASSETS, File
 from gcn_core.experiments import Setup, Sweep
 from gcn_core.inspection.what_if import Isolate, SetEdge, SetFeature, Silence
 from tests.app.waiting import finish, trained, visitor_on
@@ -307,3 +309,61 @@ def test_when_memory_is_short_old_runs_give_way_and_are_named(monkeypatch):
         trained(visitor)
     assert "To free memory, run" in visitor.losses[0] and kept(visitor)[-1] == (5, 100)
     assert sum(visitor.holdings().values()) < 80 * MB
+
+
+def test_a_link_resets_the_controls_and_the_errors_that_it_does_not_name():
+    visitor, colour = visitor_on("toy"), Control("colour", "class", ["class", "errors"])
+    visitor.view.choose("colour", "errors")
+    link.follow(visitor, [("graph", "toy"), ("hidden", "lots")])
+    assert visitor.view.value(colour) == "class" and visitor.problems
+    link.follow(visitor, [("graph", "toy"), ("colour", "errors")])
+    assert visitor.view.value(colour) == "errors" and not visitor.problems
+
+
+def test_a_link_keeps_asking_for_a_control_that_comes_only_when_the_training_ends():
+    view = View()
+    view.follow({"scored": "train", "scorde": "val"})
+    view.begin_page("train")
+    view.expect_more()
+    assert view.end_page([]) == [] and view.link == {"scored": "train", "scorde": "val"}
+    view.begin_page("train")
+    assert view.value(Control("scored", "test", ["test", "train"])) == "train"
+    (problem,) = view.end_page([])
+    assert "Did you mean scored?" in problem and view.link == {"scored": "train"}
+
+
+def test_a_link_opens_the_version_of_a_model_that_it_was_made_with_or_says_that_it_cannot(tmp_path, monkeypatch):
+    def save(rate):
+        path.write_text((ASSETS / "examples" / "my_gcn.py").read_text() + f"# {rate}\n")
+        os.utime(path, (rate, rate))
+        return own_model.latest()
+
+    monkeypatch.setenv(hosting.MODEL_VARIABLE, str(path := tmp_path / "mine.py"))
+    visitor, first = visitor_on("toy"), save(1)
+    visitor.start(Setup("toy", gcn.Config().with_model(first)))
+    second = save(2)
+    assert first != second and reopened(visitor).setup.config.model == first
+    monkeypatch.setattr(own_model, "_readings", {})  # as after a restart
+    link.follow(other := Visitor(), link.parameters(visitor))
+    assert other.setup.config.model == second and "another version of the model" in other.problems[0]
+
+
+def test_a_downloads_address_never_gives_a_later_pages_file():
+    def get(address):
+        return downloads.serve(SimpleNamespace(path_params={"secret": address.rpartition("/")[2]}))
+
+    offers, answers = downloads.Offers([]), []
+    cora = offers.add("predictions.csv", lambda: b"Cora")
+    for _ in range(2):
+        offers.begin_page()
+        assert get(offers.add("predictions.csv", lambda: b"private")).body == b"private"
+        answers.append(get(cora))
+    assert (answers[0].body, answers[1].status_code) == (b"Cora", 404)
+
+
+def test_the_tabs_of_one_browser_share_a_workbook_and_no_other_does():
+    first, second, stranger, unknown, other = (come(Ticket("", browser=name)) for name in ("a", "a", "b", "", ""))
+    assert (
+        first.workbook is second.workbook
+        and len({first.workbook, stranger.workbook, unknown.workbook, other.workbook}) == 4
+    )

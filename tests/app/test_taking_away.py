@@ -21,6 +21,7 @@ import gcn_core as gcn
 from app import exports, scripts
 from gcn_core.data import ASSETS, File
 from gcn_core.experiments.setup import Setup
+from gcn_core.inspection.what_if import SetEdge, SetFeature, SetWeights, Silence, edited_run
 from gcn_core.runs.learner import Learner
 from tests.reference import close, configs, graphs
 
@@ -98,6 +99,27 @@ def test_a_version_4_file_opens_with_its_columns():
     np.testing.assert_allclose(gcn.train(run.graph, run.config).history, run.history, atol=1e-5)
 
 
+def test_a_version_5_file_opens_with_its_edits_and_the_run_beneath_them():
+    path = VERSION_1.with_name("version-5.gcnrun")
+    run, stored = gcn.load_run(path), np.load(path)
+    assert run.edits == (SetEdge("C", "F", 0.5), SetWeights("layers.0.weight", ((0, 1, 2.5),)), Silence(2))
+    assert run.graph.num_edges == run.unedited.graph.num_edges + 1
+    assert run.weights(13)["layers.0.weight"][0, 1] == 2.5 and not run.weights(13)["layers.1.weight"][2].any()
+    close(run.unedited.learner(15).update().loss, stored["history"][15, 0])
+
+
+@given(graphs(), configs(layers=st.just(2)), st.floats(-9, 9, width=32))
+def test_an_edited_run_is_saved_with_its_edits_at_every_epoch(graph, config, value):
+    first = edited_run(gcn.train(graph, config), [SetWeights("layers.1.weight", ((0, 1, value),))])
+    edited = edited_run(first, [SetEdge("0", "1", 0.75), SetFeature("2", 1, 9.5)])
+    opened = gcn.load_run(File("a.gcnrun", edited.to_bytes()))
+    for epoch in (0, config.epochs // 2, config.epochs):
+        assert opened.weights(epoch)["layers.1.weight"][0, 1] == value
+        assert np.array_equal(opened.activations(epoch).logits, edited.activations(epoch).logits)
+    with pytest.raises(gcn.InputError, match="edited copy"):
+        gcn.Trainer.resume(opened)
+
+
 def test_a_version_1_run_trains_further():
     trainer = gcn.Trainer.resume(gcn.load_run(VERSION_1))
     trainer.extend(40)
@@ -119,6 +141,7 @@ def altered(**changes):
         (lambda: altered(header={"version": 6}), "version 6.*Upgrade"),
         (lambda: VERSION_1.read_bytes()[:-100], "damaged"),
         (lambda: b"", "damaged"),
+        (lambda: altered(header={"edits": ["burn A"]}), "edit must be"),
         (lambda: altered(history=np.zeros((3, 4))), "different epochs"),
         (lambda: altered(header={"test_accuracy": 7}), "accuracy that is not between 0 and 1"),
         (lambda: altered(history=np.full((25, 4), 7.0)), "accuracy that is not between 0 and 1"),

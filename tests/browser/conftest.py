@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from benchmarks import driver
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=25_000)
 
 
 @pytest.fixture(scope="package")
@@ -43,6 +43,6 @@ def visit(chromium, server):
 
     yield open_tab
     for tab in tabs:
-        tab.page.close()
+        tab.close()
     assert not failures
     assert "Traceback" not in server.log.read_text()[logged:], server.log.read_text()[logged:]

@@ -84,7 +84,7 @@ def test_a_search_can_be_cancelled_and_its_winner_trained(visit):
 
 def test_a_class_votes_sees_the_tally_before_the_result_and_hands_in_a_sheet(chromium):
     with driver.serving(driver.CLASSROOM) as server:
-        first, second = tabs = [driver.Tab(chromium) for _ in range(2)]
+        first, second = tabs = [driver.Tab(chromium, has_touch=True) for _ in range(2)]
         for tab in tabs:
             tab.page.goto(f"{server.url}lessons?code={driver.CODE}&lesson=1-one-convolution")
         first.press("D")
@@ -100,20 +100,29 @@ def test_a_class_votes_sees_the_tally_before_the_result_and_hands_in_a_sheet(chr
         expect(first.page.get_by_text("You said: D ✗")).to_be_visible()
         expect(first.chart("matrix-4")).to_contain_text("?")
         expect(first.chart("lesson-graph")).to_be_visible()
+        second.press("They count the same")
+        expect(first.page.locator(".gcn-tally")).to_have_text("2 answers A 0D 1They count the same 1")
         first.press("Open this set-up on the Inspect page")
         expect(first.page.locator(".st-key-task")).to_contain_text("Work out C's second unit")
         first.press("Train")
         expect(first.page.get_by_text("predicted at epoch 200")).to_be_visible()
         first.press("Back to the lesson")
         first.page.get_by_label("What did you find?").fill("=1+1 is not it")
+        first.page.reload()  # while the note is still being typed
+        expect(first.page.get_by_label("What did you find?")).to_have_value("=1+1 is not it")
+
+        first.page = first.page.context.new_page()  # another tab of that browser
+        first.page.goto(f"{server.url}lessons?code={driver.CODE}&lesson=1-one-convolution")
+        expect(first.page.get_by_text("You said: D ✗")).to_be_visible()
         first.press("Hand in")
-        first.type("Your name", "A. Student")
-        first.settle()
-        with first.download("Download my sheet").open("rb") as file:
+        first.page.get_by_label("Your name").fill("A. Student")
+        with first.page.expect_download() as started:
+            first.button("Download my sheet").tap()
+        with started.value.path().open("rb") as file:
             (sheet,) = openpyxl.load_workbook(file).worksheets
         _, name, lesson, run = sheet.values
         assert name[1] == "A. Student" and (lesson[2], lesson[3], lesson[5]) == ("D", "no", "=1+1 is not it")
         assert "0.35 for A" in lesson[4] and run[1] == "Toy: hidden size 2"
         for tab in tabs:
-            tab.page.close()
+            tab.close()
         assert "Traceback" not in server.log.read_text()

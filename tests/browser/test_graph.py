@@ -111,10 +111,11 @@ def test_a_lecturer_draws_her_slide_types_its_weights_and_sends_the_link(visit):
     tab.settle()
     grid = tab.page.get_by_test_id("stDataFrame").bounding_box()
     tab.click_at(grid["x"] + grid["width"] - 30, grid["y"] + 50)  # A's second feature
-    for typed, row in (("7", "A%2C3%2C6%2Ccat%2Ctrain%2C1%2C7"), ("5", "B%2C3%2C2%2Ccat%2Cval%2C2%2C5")):
+    for typed, row in (("7/2", "A%2C3%2C6%2Ccat%2Ctrain%2C1%2C3.5"), ("0,5", "B%2C3%2C2%2Ccat%2Cval%2C2%2C0.5")):
         tab.page.wait_for_timeout(300)
-        tab.page.keyboard.press(typed)
-        tab.page.locator(".gdg-clip-region input").press("Enter")
+        tab.page.keyboard.press(typed[0])
+        (box := tab.page.locator(".gdg-clip-region textarea")).fill(typed)
+        box.press("Enter")
         tab.page.wait_for_url(re.compile(row))
         tab.settle()
 
@@ -129,4 +130,4 @@ def test_a_lecturer_draws_her_slide_types_its_weights_and_sends_the_link(visit):
     other.press("Layer 1")
     expect(other.chart("matrix-2")).to_contain_text("X W₁")
     product = other.chart("matrix-2").evaluate("plot => Array.from(plot._fullData[0].z, row => [...row])")
-    assert product == (np.array([[1, 7], [2, 5], [1, 1], [0, 2], [0, 0]]) @ [[1, -1], [0.5, 0.25]]).tolist()
+    assert product == (np.array([[1, 3.5], [2, 0.5], [1, 1], [0, 2], [0, 0]]) @ [[1, -1], [0.5, 0.25]]).tolist()

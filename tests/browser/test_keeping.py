@@ -82,7 +82,7 @@ def test_after_a_long_cut_the_run_and_the_sidebar_are_still_one(visit):
     tab.type("Hidden size", 32)
     shown(tab, "no longer match")
     train(tab)
-    has_query(tab, "graph=karate&hidden=32&epoch=200")
+    has_query(tab, "graph=karate&hidden=32&epoch=200&speed=max")
     box = tab.page.locator('input[aria-label="Hidden size"]').element_handle()
     tab.page.context.set_offline(True)
     tab.page.evaluate("sockets.at(-1).close()")
@@ -91,7 +91,7 @@ def test_after_a_long_cut_the_run_and_the_sidebar_are_still_one(visit):
     tab.page.wait_for_function("box => !box.isConnected", arg=box)  # the page is drawn anew, without a click
     tab.settle()
     tab.press("Train more")
-    has_query(tab, "graph=karate&hidden=32&epochs=300&epoch=300")
+    has_query(tab, "graph=karate&hidden=32&epochs=300&epoch=300&speed=max")
     tab.go("Compare")
     shown(tab, "Run 3")
 
@@ -107,8 +107,8 @@ def test_after_a_restart_the_page_says_what_is_gone(chromium):
     with driver.serving(port=first.port):
         shown(tab, re.compile("restarted.*gone: the graph “nodes” and 1 run"))
         tab.wait_for_maps(200)
-        has_query(tab, "graph=karate&epoch=200")
-    tab.page.close()
+        has_query(tab, "graph=karate&epoch=200&speed=max")
+    tab.close()
 
 
 def test_the_address_follows_the_screen_through_back_and_on_a_phone_and_opens_the_same_screen(visit):
@@ -166,3 +166,24 @@ def test_downloads_arrive_whole_while_others_train_and_before_the_maps_have_sett
         assert places.shape == (2708, 4) and places.notna().all(axis=None)
         assert gcn.load_run(tab.download("Run file")).epochs == 200
     assert pd.read_excel(tab.download("Predictions (workbook)"), dtype=str)["id"].tolist() == list(cora.node_ids)
+
+
+def test_the_address_of_a_download_does_not_give_a_later_uploads_data_and_the_page_names_what_a_file_holds(visit):
+    tab = visit("?graph=karate&epochs=3&epoch=3")
+    address = tab.button("Predictions").evaluate("link => link.href")
+    nodes = "id,email,label\n" + "".join(f"n{row},person{row}@example.org,{'ab'[row % 2]}\n" for row in range(30))
+    tab.upload(nodes_csv=nodes.encode(), edges_csv=b"source,target\nn0,n2\nn1,n3\n")
+    shown(tab, "Kept, not a feature: “email”")
+    for holds_email in (True, False):
+        tab.press("Load the graph")
+        tab.button("Change how it was read").wait_for()
+        tab.go("Train")
+        tab.press("Step")
+        shown(tab, "the column “email”" if holds_email else "hold the nodes' ids and labels.")
+        assert ("email" in gcn.load_run(tab.download("Run file")).graph.columns.cells) == holds_email
+        assert tab.page.request.get(address).status == 404
+        tab.go("Data")
+        if holds_email:
+            tab.press("Change how it was read")
+            tab.press("Leave these out")
+            shown(tab, "left out: as chosen")

@@ -62,7 +62,7 @@ def test_a_student_edits_breaks_and_mends_a_model_and_compares_its_versions(chro
         expect(tab.page.get_by_test_id("stCode")).to_contain_text(re.compile(r"- +h = F.relu\(h\)\s\+ +h = torch.tanh"))
         tab.press("Inspect run 1")
         expect(tab.page.locator(".gcn-code")).to_contain_text("h = F.relu(h)")
-        tab.page.close()
+        tab.close()
         assert "Traceback" not in server.log.read_text()
 
     elsewhere = visit("?graph=toy&conv=own")

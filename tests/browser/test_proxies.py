@@ -65,7 +65,7 @@ def test_behind_a_proxy_the_code_keeps_the_link_and_files_go_both_ways(chromium,
     train(tab)
     tab.page.reload()
     assert tab.download("Predictions").read_text().count("\n") == 1 + 14
-    tab.page.close()
+    tab.close()
 
 
 def test_it_works_in_another_sites_frame_which_is_sent_no_cookies(chromium, proxy):

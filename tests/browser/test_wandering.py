@@ -109,10 +109,8 @@ def make(tab, what, *arguments):
             if not offered(box := page.locator(f'input[aria-label="{inside}"]')):
                 page.get_by_text(section, exact=True).click()
                 box.wait_for()
-    if what in ("choose", "switch") and not offered(
-        page.get_by_test_id("stSidebar").get_by_text(arguments[0], exact=True)
-    ):
-        return  # this model has no use for it
+        if not offered(page.get_by_test_id("stSidebar").locator(f'input[aria-label$="{arguments[0]}"]')):
+            return  # it would do nothing here
     if what == "press":
         press(*arguments)
     elif what in ("go", "choose", "type"):
