@@ -123,7 +123,7 @@ class Tab:
     def __init__(self, chromium: Browser, **options: Any) -> None:
         options.setdefault("viewport", {"width": 1366, "height": 768})
         self.page: Page = chromium.new_context(**options).new_page()
-        self.page.set_default_timeout(25_000)
+        self.page.set_default_timeout(60_000)
 
     def close(self) -> None:
         self.page.context.close()

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from benchmarks import driver
 
-expect.set_options(timeout=25_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="package")

@@ -123,7 +123,7 @@ def test_the_address_follows_the_screen_through_back_and_on_a_phone_and_opens_th
     for button in ("What if", "Isolate", "Apply"):
         tab.settle()
         tab.press(button)
-    has_query(tab, edited := "graph=toy&view=what-if&edit=isolate+A")
+    has_query(tab, edited := "graph=toy&view=what-if&change=isolate&edit=isolate+A")
     tab.page.evaluate("history.go(-2)")
     tab.wait_for_maps(0)
     has_query(tab, "graph=toy&colour=errors&edit=isolate+A")

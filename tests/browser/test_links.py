@@ -12,10 +12,13 @@ KINDS = ("Selectbox", "ButtonGroup", "Checkbox", "NumberInput", "TextInput", "Sl
 # Each control that can be used, by the name in its key. The row of views is left alone: each view has a case.
 CONTROLS = f"""scope => [...document.querySelectorAll({[f"[data-testid=st{kind}]" for kind in KINDS]})]
     .filter(control => control.offsetParent && control.closest(scope) && !control.closest('.st-key-views'))
-    .filter(control => !control.querySelector('input:disabled') && !control.closest('[class*=st-key-{UNLINKED}]'))
+    .filter(control => !control.querySelector('input:disabled'))
+    .filter(control => !control.closest('[class*=st-key-{UNLINKED}]'))
     .map(control => {{
-        const key = control.closest('[data-testid=stElementContainer]').className.match(/st-key-(\\S+?--)/)?.[1]
-        const boxes = [...control.querySelectorAll('input')].map(box => box.type === 'checkbox' ? box.checked : box.value)
+        const {{ className }} = control.closest('[data-testid=stElementContainer]')
+        const key = className.match(/st-key-(\\S+?--)/)?.[1]
+        const inputs = [...control.querySelectorAll('input')]
+        const boxes = inputs.map(box => box.type === 'checkbox' ? box.checked : box.value)
         const chosen = [...control.querySelectorAll('[aria-checked=true]')].map(button => button.textContent)
         return {{ key: key ?? control.textContent, kind: control.dataset.testid.slice(2), value: [...boxes, ...chosen] }}
     }})"""
@@ -28,6 +31,13 @@ TRAINED = "graph=karate&epochs=6&epoch=6"
 def visit(visit):
     """Nothing moves, so that two tabs can be compared."""
     return partial(visit, reduced_motion="reduce")
+
+
+def arrived(tab):
+    tab.page.locator(".st-key-unseen-address").wait_for(state="attached")
+    expect(tab.page.get_by_text("still training")).to_have_count(0)
+    tab.settle()
+    return tab
 
 
 def controls(tab, scope):
@@ -66,9 +76,8 @@ def change_all(tab, scope, but=()):
 
 
 def assert_link_shows_the_same(visit, tab, prepare=lambda tab: None, scope=f"{MAIN}, {SIDEBAR}"):
-    other = visit(tab.page.url.split("/", 3)[3])
-    other.page.locator("[class*=st-key-unseen-address]").wait_for(state="attached")
-    other.settle()
+    tab.page.mouse.move(0, 0)
+    other = arrived(visit(tab.page.url.split("/", 3)[3]))
     prepare(other)
     expect(other.page.get_by_test_id("stMain")).to_have_text(tab.text(), use_inner_text=True, timeout=20_000)
     assert controls(other, scope) == controls(tab, scope) and other.page.url == tab.page.url
@@ -97,9 +106,7 @@ def assert_link_shows_the_same(visit, tab, prepare=lambda tab: None, scope=f"{MA
     ],
 )
 def test_every_control_of_a_view_comes_back_from_its_link(visit, address):
-    tab = visit(address)
-    tab.page.locator("[class*=st-key-unseen-address]").wait_for(state="attached")
-    tab.settle()
+    tab = arrived(visit(address))
     top_row = ["node--", "epoch--", "inspect-hops--", "joining--", "training--"] if "view=" in address else []
     assert len(change_all(tab, MAIN, top_row)) > len(top_row)
     assert_link_shows_the_same(visit, tab)

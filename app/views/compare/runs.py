@@ -46,6 +46,8 @@ def show(visitor: Visitor) -> None:
             0.5,
             True,
         )
+    else:
+        visitor.keep()  # it may have ended since the page began
     if not visitor.saved.runs:
         st.info("No runs yet. Train one, change a setting and train again: both will be listed here.")
         st.button("Go to Train", on_click=open_page, args=("train",), type="primary", help="Open the Train page.")
