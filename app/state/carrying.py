@@ -8,10 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from gcn_core import Graph, InputError, Run, Trainer
+from gcn_core import Graph, InputError, Run
 from gcn_core.inspection.what_if import Edit, SetWeights, edited_run
 
 Cell = tuple[int, int, float]  # row, column and value
+Places = dict[int, int]  # new rows or columns, by the old
 
 
 def count(edits: Sequence[Edit]) -> int:
@@ -33,40 +34,48 @@ def carried_over(edits: Sequence[Edit], old: Run, new: Run) -> list[Edit]:
 
 
 def _cells_that_fit(edit: SetWeights, old: Run, new: Run) -> tuple[Cell, ...]:
-    rows, columns = _shape(new, edit.parameter)
-    cells = edit.cells if old.graph.class_names == new.graph.class_names else _following_their_classes(edit, old, new)
-    return tuple((row, column, value) for row, column, value in cells if row < rows and column < columns)
-
-
-def _shape(run: Run, parameter: str) -> tuple[int, ...]:
-    weights = run.weights(0)
-    return np.atleast_2d(weights[parameter]).shape if parameter in weights else (0, 0)
-
-
-def _following_their_classes(edit: SetWeights, old: Run, new: Run) -> tuple[Cell, ...]:
-    """Classes are in the order of their names, so a new name moves their rows or columns of the last layer."""
-    with_another_class = Trainer(replace(old.graph, class_names=(*old.graph.class_names, "")), old.config).run
-    by_row, by_column = np.not_equal(_shape(old, edit.parameter), _shape(with_another_class, edit.parameter))
-    places = _new_places(old.graph, new.graph)
-    moved: dict[tuple[int, int], float] = {}
-    still_there = {place for place, name in enumerate(old.graph.class_names) if name in new.graph.class_names}
-    # Where two classes have become one, the one that kept its name keeps its weights.
-    for row, column, value in sorted(edit.cells, key=lambda cell: cell[0 if by_row else 1] not in still_there):
-        new_row = places.get(row) if by_row else row
-        new_column = places.get(column) if by_column else column
-        if new_row is not None and new_column is not None:
+    weights = new.weights(0)
+    if edit.parameter not in weights:
+        return ()
+    height, width = np.atleast_2d(weights[edit.parameter]).shape
+    rows, columns = _new_rows_and_columns(edit.parameter, old, new)
+    moved: dict[tuple[int, int], float] = {}  # where two classes have become one, what was typed first stays
+    for row, column, value in edit.cells:
+        new_row = row if rows is None else rows.get(row)
+        new_column = column if columns is None else columns.get(column)
+        if new_row is not None and new_column is not None and new_row < height and new_column < width:
             moved.setdefault((new_row, new_column), value)
     return tuple((row, column, value) for (row, column), value in moved.items())
 
 
-def _new_places(old: Graph, new: Graph) -> dict[int, int]:
-    """For each class of the old graph: the one of that name, or else the one that its nodes have now."""
-    now = dict(zip(new.node_ids, new.labels.tolist(), strict=True))
-    places = {}
-    for place, name in enumerate(old.class_names):
-        labels = {now.get(old.node_ids[row], -1) for row in np.flatnonzero(old.labels == place)} - {-1}
-        if name in new.class_names:
-            places[place] = new.class_names.index(name)
-        elif len(labels) == 1:
+def _new_rows_and_columns(parameter: str, old: Run, new: Run) -> tuple[Places | None, Places | None]:
+    """The first layer has a row for each input, and the last a column for each class. None is for those that stay."""
+    inputs, classes = _new_inputs(old, new), _new_classes(old.graph, new.graph)
+    if old.config.model:  # which of its rows and columns stand for what is not known
+        is_same = (old.task.feature_names, old.graph.class_names) == (new.task.feature_names, new.graph.class_names)
+        return (None, None) if is_same else ({}, {})
+    is_first, is_last = parameter.startswith("layers.0."), parameter.startswith(f"layers.{old.config.layers - 1}.")
+    if parameter.endswith(("a_target", "a_source")):  # attention has a row for each of its layer's outputs
+        return classes if is_last else None, None
+    return inputs if is_first and parameter.endswith("weight") else None, classes if is_last else None
+
+
+def _new_inputs(old: Run, new: Run) -> Places:
+    """By name. An input that has only been renamed keeps its place."""
+    before, after = old.task.feature_names, {name: place for place, name in enumerate(new.task.feature_names)}
+    if len(before) == len(after):
+        return {place: after.get(name, place) for place, name in enumerate(before)}
+    return {place: after[name] for place, name in enumerate(before) if name in after}
+
+
+def _new_classes(old: Graph, new: Graph) -> Places:
+    """Classes are in the order of their names. One whose name has gone is the new class that its nodes have now."""
+    places = {
+        place: new.class_names.index(name) for place, name in enumerate(old.class_names) if name in new.class_names
+    }
+    for place in set(range(old.num_classes)) - places.keys():
+        members = [old.node_ids[row] for row in np.flatnonzero(old.labels == place)]
+        labels = {int(new.labels[new.row(member)]) for member in members if member in new.node_ids} - {-1}
+        if len(labels) == 1:
             places[place] = labels.pop()
     return places

@@ -58,8 +58,11 @@ class Corrections:
         relabelling.applied(graph)  # which refuses what cannot be
         self._by_digest[relabelling.digests[0]] = relabelling
 
-    def forget(self, graph: Graph) -> None:
-        self._by_digest.pop(graph.digest, None)
+    def forget(self, gone: set[str], remaining: set[str]) -> None:
+        """Both are digests. Changes go with the last graph that they belong to."""
+        for first, relabelling in list(self._by_digest.items()):
+            if gone & {*relabelling.digests} and not remaining & {*relabelling.digests}:
+                del self._by_digest[first]
 
     def changed_in(self, graph: Graph, rows: np.ndarray) -> int:
         """How many of these nodes have another label in this graph than they first had."""

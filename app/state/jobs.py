@@ -59,9 +59,9 @@ class Jobs:
         """Let go of what a page can ask for again."""
         self._by_kind = {**self.sweeps()}
 
-    def forget(self, graph: Graph) -> None:
-        """All that holds on to this graph."""
-        self._by_kind = {kind: job for kind, job in self.sweeps().items() if job.digest != graph.digest}
+    def forget(self, digests: set[str]) -> None:
+        """All that may hold on to these graphs."""
+        self._by_kind = {kind: job for kind, job in self.sweeps().items() if job.digest not in digests}
 
     def twin(self, owner: Guest) -> Jobs:
         twin = Jobs(owner)

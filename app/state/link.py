@@ -112,7 +112,7 @@ def _follow_experiment(visitor: Visitor, texts: dict[str, str], edit_texts: list
             epochs[name] = int(Setting(name, 0, "", "", high=setup.config.epochs).parse(texts[name]))
     goal = max(epochs.values(), default=0)
 
-    _show_run(visitor, setup, goal, work)
+    _show_run(visitor, setup, goal, work, finds="find" in texts)
     if goal:
         visitor.experiment.playback.play(goal, then=epochs.get("epoch", goal))
     if work.next_config:
@@ -161,7 +161,7 @@ def _model(visitor: Visitor, digest: str | None) -> OwnModel:
     return latest
 
 
-def _show_run(visitor: Visitor, setup: Setup, epochs: int, wanted: RunWork) -> None:
+def _show_run(visitor: Visitor, setup: Setup, epochs: int, wanted: RunWork, finds: bool) -> None:
     """A run that has been made already is not trained again. If it has other work than the link's, it keeps that."""
     visitor.keep()
     made = [saved for saved in visitor.saved.runs if saved.run.epochs + saved.run.diverged == epochs]
@@ -169,7 +169,8 @@ def _show_run(visitor: Visitor, setup: Setup, epochs: int, wanted: RunWork) -> N
     says_edits = not isinstance(setup.source, Graph)
     for saved in reversed(made):
         edits_agree = not says_edits or saved.work.edits in (Edits(), wanted.edits)
-        if edits_agree and saved.work.next_config in (None, wanted.next_config):
+        has_lasso = saved.work.highlight and not saved.work.highlight.words
+        if edits_agree and saved.work.next_config in (None, wanted.next_config) and not (finds and has_lasso):
             visitor.reopen(saved)
             return
     visitor.start(setup, made[0].run if made else None)

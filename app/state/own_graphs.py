@@ -58,7 +58,7 @@ def load(visitor: Visitor, upload: Upload, found: Survey) -> None:
     source = visitor.recognise(found.graph, _name(upload, found), replacing)
     setup = visitor.on_graph(source, load_expression(*(file.name for file in upload.files), **upload.options))
     if family and _have_one_split(family[0], found.graph):
-        setup = replace(setup, rule=visitor.graph_work(family[0]).rule)
+        setup = replace(setup, rule=visitor.graph_work(family[0]).setup.rule)
     visitor.start(setup, upload=loaded, replacing=replacing)
     visitor.uploads.tables = None
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from gcn_core import Config, Graph, Run, load
 from gcn_core.data import BUILT_IN
-from gcn_core.experiments import Setup
+from gcn_core.experiments import DRAWN, Setup
 
 from ..work.playback import packed_away
 from .edits import Edits
@@ -57,6 +57,7 @@ class SavedRun:
     run: Run
     finished: bool  # otherwise it gives way to its own continuation
     work: RunWork
+    own: OwnGraph | None  # its graph's files stay with it, even when another reading has taken that graph's place
 
     @property
     def title(self) -> str:
@@ -66,10 +67,17 @@ class SavedRun:
     def is_untrained(self) -> bool:
         return not self.run.epochs and not self.run.stop
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether it holds nothing that a visitor has made. A drawing is such a thing."""
+        has_drawing = self.setup.source == DRAWN and self.setup.drawn != Setup().drawn
+        return self.is_untrained and self.work.is_empty and not has_drawing
+
     def holdings(self) -> dict[Hashable, int]:
         graph = self.run.graph
         weights = sum(checkpoint.state.nbytes for checkpoint in self.run.checkpoints)
-        return {self: weights + 32 * (graph.adjacency.nnz + graph.num_nodes)} | setup_holdings(self.setup, graph)
+        held = {self: weights + 32 * (graph.adjacency.nnz + graph.num_nodes)} | setup_holdings(self.setup, graph)
+        return held | (self.own.holdings() if self.own else {})
 
     def is_of(self, setup: Setup) -> bool:
         own = self.setup
@@ -96,6 +104,16 @@ class Saved:
 
     def own(self, graph: object) -> OwnGraph | None:
         return next((own for own in self.graphs if own.graph is graph), None)
+
+    def own_in_a_run(self, graph: Graph) -> OwnGraph | None:
+        return next((saved.own for saved in self.runs if saved.own and saved.own.graph is graph), None)
+
+    def from_the_same_files(self, own: OwnGraph) -> list[Graph]:
+        """That graph, any other reading of its upload, and their copies with corrected labels."""
+        files = {id(file) for file in own.upload.files} if own.upload else set()
+        everyone = [*self.graphs, *(saved.own for saved in self.runs if saved.own)]
+        related = [each.graph for each in everyone if each.upload and files & {*map(id, each.upload.files)}]
+        return list(dict.fromkeys([own.graph, *related]))
 
     def run(self, number: int) -> SavedRun | None:
         return next((saved for saved in self.runs if saved.number == number), None)
@@ -133,13 +151,12 @@ class Saved:
                 return self._with(replace(earlier, work=new.work))
             earlier = None  # trained further, it is another run
         others = self.without(earlier)
-        if new.is_untrained and new.work.is_empty:
+        twins = [saved for saved in others.runs if saved.repeats(new) and (saved.finished or not new.finished)]
+        if new.is_blank or any(new.work.is_empty or new.work == twin.work for twin in twins):
             return others, 0
-        for twin in (saved for saved in others.runs if saved.repeats(new)):
-            if twin.work.is_empty or twin.work == new.work:
-                return others._with(replace(twin, work=new.work, finished=twin.finished or new.finished))
-            if new.work.is_empty:
-                return others, 0
+        bare = next((twin for twin in twins if twin.finished and twin.work.is_empty), None)
+        if bare:
+            return others._with(replace(bare, work=new.work))
         number = earlier.number if earlier else self.numbered + 1
         return self._with(replace(new, number=number, run=new.run.thinned(SAVED_RUN_BYTES)))
 

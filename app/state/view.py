@@ -80,7 +80,7 @@ class Highlight:
 
 
 @dataclass(frozen=True)
-class Task:
+class PinnedTask:
     """A lesson's Try text, which stays pinned above the page that it opens."""
 
     lesson: str
@@ -92,20 +92,22 @@ class View:
     def __init__(self) -> None:
         self.node: str | None = None  # the id of the one on Inspect
         self.highlight: Highlight | None = None
-        self.task: Task | None = None
+        self.task: PinnedTask | None = None
         self.model_seen: object = None  # the version of the model's file that they have been offered
         self.choices: dict[str, Any] = {}  # by the control's name
         self._unlinked: set[str] = set()  # the controls that a link leaves alone
         self._asked: dict[str, str] = {}  # what a link wants of the controls, until they have taken it
         self._asked_on: str | None = None  # the page that the link opened
-        self._page = _Page()
+        self._page = _DrawnPage()
 
     def value(self, control: Control) -> Any:
         """Asking for it while a page is drawn puts it in that page's address."""
         if not control.in_link:
             self._unlinked.add(control.name)
             return control.fitted(self.choices.get(control.name, control.default))
-        self._unlinked.discard(control.name)
+        if control.name in self._unlinked:  # what was typed about an upload must not come out on another graph
+            self._unlinked.remove(control.name)
+            self.choices.pop(control.name, None)
         name = control.link_name
         if name in self._asked:
             try:
@@ -132,7 +134,7 @@ class View:
     def begin_page(self, page: str) -> None:
         if self._asked_on not in (None, page):
             self._asked = {}
-        self._asked_on, self._page = page, _Page()
+        self._asked_on, self._page = page, _DrawnPage()
 
     def expect_more(self) -> None:
         """The page will be drawn again when some work has ended, perhaps with more controls."""
@@ -164,7 +166,7 @@ class View:
 
 
 @dataclass
-class _Page:
+class _DrawnPage:
     """What one drawing of a page finds out. Both dictionaries are by the controls' names in a link."""
 
     texts: dict[str, str | None] = field(default_factory=dict)  # None for a default

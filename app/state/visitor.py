@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from gcn_core import Config, Graph, InputError, Run, SplitRule, Trainer
+from gcn_core import Config, Graph, InputError, Run, Trainer
 from gcn_core.data import counted
 from gcn_core.experiments import Setup
 from gcn_core.inspection.what_if import SetWeights
@@ -32,7 +32,7 @@ from .workbook import Workbook
 class GraphWork:
     """How a graph was when it left the screen, and is again when it comes back."""
 
-    rule: SplitRule = field(default_factory=SplitRule)
+    setup: Setup = field(default_factory=Setup)  # for its split rule, and a drawing or a synthetic graph's settings
     node: str | None = None
     last_run: int = 0  # the number of the saved run that was on screen
 
@@ -69,12 +69,12 @@ class Visitor(Guest):
 
     def graph_work(self, source: str | Graph) -> GraphWork:
         if source == self.setup.source:
-            return GraphWork(self.setup.rule, self.view.node, self.experiment.number)
+            return GraphWork(self.setup, self.view.node, self.experiment.number)
         return self._graph_work.get(_key(source), GraphWork())
 
     def on_graph(self, source: str | Graph, origin: str = "") -> Setup:
-        """The settings in the sidebar, on that graph under its own split rule."""
-        return replace(self.setup, source=source, origin=origin, rule=self.graph_work(source).rule)
+        """The settings in the sidebar, on that graph as it last was."""
+        return replace(self.graph_work(source).setup, source=source, origin=origin, config=self.setup.config)
 
     def change(self, changes: Mapping[str, Any]) -> None:
         setup = self.on_graph(changes["graph"]) if "graph" in changes else self.setup
@@ -107,7 +107,7 @@ class Visitor(Guest):
             work = replace(work, next_config=None)
         saved, number = self.saved.with_run(self._as_saved(work))
         if isinstance(setup.source, Graph):
-            known = saved.own(setup.source)
+            known = saved.own(setup.source) or saved.own_in_a_run(setup.source)
             own = known if known and not upload else OwnGraph(setup.source, setup.origin, upload)
             saved = saved.without(*map(saved.own, replacing)).with_graph(own)
         before = self.saved, self._on_screen, self.losses[:]
@@ -117,7 +117,7 @@ class Visitor(Guest):
         except InputError:
             self.saved, self._on_screen, self.losses[:] = before
             raise
-        self._graph_work[_key(self.setup.source)] = GraphWork(self.setup.rule, self.view.node, number)
+        self._graph_work[_key(self.setup.source)] = GraphWork(self.setup, self.view.node, number)
         self._show(experiment)
 
     def _show(self, experiment: Experiment) -> None:
@@ -140,7 +140,8 @@ class Visitor(Guest):
             return
         edits = [edit for edit in earlier.work.edits.made if earlier.is_untrained or isinstance(edit, SetWeights)]
         carried = carrying.carried_over(edits, earlier.run, self.experiment.playback.run)
-        self.editor.take(Edits.of(carried))
+        is_whole = tuple(carried) == earlier.work.edits.made  # so that Undo still goes back the way that they came
+        self.editor.take(earlier.work.edits if is_whole else Edits.of(carried))
         if lost := carrying.count(edits) - carrying.count(carried):
             self.losses.append(
                 f"This network has no place for {lost} of your edits and typed weights. "
@@ -163,10 +164,13 @@ class Visitor(Guest):
 
     def open(self, run: Run, origin: str) -> None:
         """A run from a file. `origin` is Python that reads its graph again."""
-        edits, run = Edits.of(run.edits), run.unedited
+        edits, run = run.edits, run.unedited
         setup = Setup(self.recognise(run.graph, run.graph.name), run.config, origin=origin)
         self.start(setup, replace(run, task=replace(run.task, graph=setup.graph())))
-        self.editor.take(edits)
+        try:
+            self.editor.take(Edits.of(edits))
+        except InputError as error:
+            self.losses.append(f"This run is shown without the edits in its file. {error}")
 
     def recognise(self, graph: Graph, name: str, replacing: Collection[Graph] = ()) -> str | Graph:
         """As `Saved.recognise`. No name is used again while a run or a sweep still shows it."""
@@ -188,7 +192,8 @@ class Visitor(Guest):
         playback = self.experiment.playback
         run = playback.run
         finished = bool(run.stop) or (run.epochs >= run.config.epochs and not playback.stepped)
-        return SavedRun(self.experiment.number, replace(self.experiment.setup, config=run.config), run, finished, work)
+        setup = replace(self.experiment.setup, config=run.config)
+        return SavedRun(self.experiment.number, setup, run, finished, work, self.saved.own(setup.source))
 
     def remove_run(self, number: int) -> None:
         """If it is on screen, an untrained network takes its place."""
@@ -201,15 +206,18 @@ class Visitor(Guest):
         """Whether the run on screen is that one made again, and so would be saved in its place."""
         return not self.experiment.number and saved.repeats(self._as_saved(RunWork()))
 
-    def remove_graph(self, graph: Graph) -> None:
-        """With its runs and all other work on it. If it is on screen, the first built-in graph takes its place."""
-        if self.setup.source is graph:
+    def remove_graphs(self, graphs: Collection[Graph]) -> None:
+        """With their runs and all other work on them. The first built-in graph takes the place of one on screen."""
+        if self.setup.source in graphs:
             self.restart(self.on_graph(Setup().source))
-        runs = [saved for saved in self.saved.runs if saved.setup.source is graph]
-        self.saved = self.saved.without(self.saved.own(graph), *runs)
-        self._graph_work.pop(_key(graph), None)
-        self.corrections.forget(graph)
-        self.jobs.forget(graph)
+        runs = [saved for saved in self.saved.runs if saved.setup.source in graphs]
+        self.saved = self.saved.without(*map(self.saved.own, graphs), *runs)
+        for graph in graphs:
+            self._graph_work.pop(_key(graph), None)
+        remaining = {source.digest for source in self.saved.sources()}
+        gone = {graph.digest for graph in graphs} - remaining
+        self.corrections.forget(gone, remaining)
+        self.jobs.forget(gone)
 
     def _store(self, saved: Saved, dropped: list[OwnGraph | SavedRun]) -> None:
         if dropped:

@@ -300,8 +300,8 @@ def _check_effects(lesson: Lesson, front: dict[str, Any]) -> None:
         require_effect(front.get("try", {}).keys() - {"page"}, [Trial(lesson.try_setup)])
     for arm in lesson.arms:
         with _within(f"[arms.{arm.name}]"):
-            for name in arm.changes.keys() & lesson.vary:
-                raise InputError(f"{name} is under [vary], so an arm cannot set it.")
+            if twice := arm.changes.keys() & lesson.vary:
+                raise InputError(f"{twice.pop()} is under [vary], so an arm cannot set it.")
             own_seeds = _names(front.get("arms", {}).get(arm.name, {}), "reseed", SEEDS, [])
             require_effect([*arm.changes, *own_seeds], lesson.variants(arm))
 

@@ -117,6 +117,8 @@ def show(visitor: Visitor, maps: dict[str, MapJob]) -> None:
     if not run.config.model:
         features = "The run file and the Python script hold their features too, and the script their ids and labels."
     st.caption(f"{columns_held(graph, 'The run file, the predictions and the embeddings hold')} {features}")
+    if visitor.editor.made:
+        st.caption("These are without your edits. A run file with them is on the Inspect page, under What if.")
     standalone = "Unzip the Python script and run `python train.py`; it needs only torch, NumPy and SciPy."
     st.caption(
         f"{'' if run.config.model else standalone} Run the gcn_core script with `python run.py reproduce.py` in a "

@@ -40,7 +40,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 
 def _is_stream(path: str | os.PathLike[str]) -> bool:
     """Such as /dev/stdout, which no rename may replace."""
-    return Path(path).is_char_device() or Path(path).is_fifo()
+    return os.fspath(path).startswith(("/dev/std", "/dev/fd/")) or Path(path).is_char_device() or Path(path).is_fifo()
 
 
 @contextmanager

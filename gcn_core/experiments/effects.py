@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ..config import Config
 from ..data import BUILT_IN, load
 from ..data.graph import Graph
@@ -46,6 +48,13 @@ def _takes_the_maximum(setup: Setup) -> bool:
     return setup.config.conv == "sage" and setup.config.aggregate == "max"
 
 
+def _is_balanced_already(setup: Setup) -> bool:
+    """Early stopping reads the validation loss, which is balanced too."""
+    graph = setup.graph()
+    sizes = set(np.bincount(graph.labels[graph.split.train])) - {0}
+    return len(sizes) == 1 and not setup.config.patience
+
+
 RULES = (
     Rule({"residual"}, lambda setup: setup.config.layers < 3, "it needs three layers or more"),
     Rule({"hidden", "activation", "heads"}, _has_one_layer, "a network of one layer has no hidden layer"),
@@ -62,6 +71,7 @@ RULES = (
     Rule({"scaling"}, _is_never_scaled, "this graph's features are used as they are"),
     Rule({"edge_weights"}, _has_unit_weights, "this graph's median edge weight is 1"),
     Rule({"edge_weights"}, _takes_the_maximum, "a maximum ignores edge weights"),
+    Rule({"balance"}, _is_balanced_already, "every class has as many training nodes"),
 )
 
 

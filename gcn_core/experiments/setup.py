@@ -94,7 +94,7 @@ class Setup:
         settings, current = {*PRESET_SETTINGS, *PRESETS[name]}, self.config.values()
         if not self.config.model:
             settings.add("conv")
-        if self.config.conv == "gat":
+        if self.config.conv == "gat" or self.config.attention_dropout:  # it may have come from the gat preset
             settings |= {setting for setting, value in PRESETS["gat"].items() if current[setting] == value}
         preset = Config.preset(name).values()
         return {setting: preset[setting] for setting in settings}

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 import gcn_core as gcn
 from app.state import link, own_graphs
-from app.state.view import Highlight
+from app.state.view import Control, Highlight
 from app.state.visitor import Visitor
 from gcn_core.data import File, survey
-from gcn_core.inspection.what_if import Isolate, SetWeights
+from gcn_core.inspection.what_if import Isolate, SetWeights, edited_run
 from tests.app.waiting import finish, trained, visitor_on
 
 NODES = "id,kind,email,part,label\n" + "".join(
@@ -115,7 +115,7 @@ def on_drawing():
 
 def test_typed_weights_are_there_again_after_another_graph_and_undo_takes_back_one_cell():
     visitor = on_drawing()
-    for place, value in {(0, 0): 1.0, (1, 1): 2.0, (0, 1): 99.0}.items():
+    for place, value in (((0, 0), 1.0), ((1, 1), 2.0), ((0, 0), 99.0)):
         visitor.editor.type_weights("layers.0.weight", {place: value})
     for graph in ("toy", "drawn"):
         visitor.change({"graph": graph})
@@ -225,6 +225,67 @@ def test_a_run_or_a_graph_that_is_removed_stays_away():
     visitor.keep()
     visitor.remove_run(2)
     assert runs(visitor) == [(2, 2)] and visitor.experiment.untouched
-    visitor.remove_graph(visitor.setup.source)
+    visitor.remove_graphs([visitor.setup.source])
     assert (runs(visitor), visitor.saved.graphs, visitor.setup.source) == ([], (), "cora")
     assert visitor.described() == "" and "own-" not in urlencode(link.parameters(visitor))
+
+
+def test_a_drawing_is_there_again_after_a_link_and_another_drawing_does_not_overwrite_it():
+    visitor = on_drawing()
+    visitor.change({"drawing": (mine := visitor.setup.drawing.with_node().text)})
+    follow(visitor, [("graph", "karate")])
+    visitor.change({"graph": "drawn"})
+    assert visitor.setup.drawing.text == mine
+    follow(visitor, [("graph", "drawn")])
+    assert [each.setup.drawing.text for each in visitor.saved.runs] == [mine] != [visitor.setup.drawing.text]
+
+
+def test_typed_weights_follow_their_node_when_another_is_removed():
+    visitor = on_drawing()
+    visitor.change({"inputs": "graph"})
+    visitor.editor.type_weights("layers.0.weight", {(1, 0): 5.0})
+    visitor.change({"drawing": visitor.setup.drawing.without(0).text})
+    assert visitor.editor.edits.typed("layers.0.weight") == {(0, 0): 5.0}
+
+
+def test_a_run_that_steps_past_a_paused_one_and_a_links_search_overwrite_nothing():
+    visitor, lasso = visitor_on("toy", epochs=30), Highlight(np.array([1]), "in the lasso")
+    pause_at(visitor, 2)
+    visitor.restart(visitor.setup)
+    for epoch in (1, 2, 3, 4):
+        pause_at(visitor, epoch)
+    visitor.view.highlight = lasso
+    follow(visitor, [*link.parameters(visitor), ("find", "A")])
+    assert runs(visitor)[:2] == [(2, 30), (4, 30)] and visitor.saved.runs[1].work.highlight is lasso
+
+
+def test_what_is_typed_about_an_upload_does_not_reach_the_address_of_another_graph():
+    view = Visitor().view
+    view.choose("other", "patient-4711")
+    view.value(Control("other", "", in_link=False))
+    assert view.value(Control("other", "")) == "" and view.link == {}
+
+
+def test_corrections_stay_while_a_graph_needs_them_and_all_readings_of_an_upload_can_go_at_once():
+    visitor, _ = with_corrections()
+    trained(visitor)
+    own_graphs.read_again(visitor)
+    load(visitor, ignore_columns=["email"])
+    second = visitor.setup.source
+    own_graphs.show_relabelled(visitor)
+    visitor.remove_graphs([second])
+    graph = visitor.experiment.graph
+    assert visitor.corrections.changed_in(graph, graph.split.test) == 1
+    visitor.reopen(visitor.saved.runs[0])
+    own = visitor.saved.own(visitor.setup.source)
+    assert own.upload and "email" in own.graph.columns.cells
+    visitor.remove_graphs(visitor.saved.from_the_same_files(own))
+    assert not visitor.saved.items() and visitor.corrections.is_empty
+
+
+def test_a_run_file_opens_with_its_edits_or_says_that_they_are_too_many():
+    run = gcn.train(gcn.load("karate"), gcn.Config(epochs=1))
+    for rows, opened in ((3, 1), (34, 0)):
+        cells = tuple((row, column, 1.0) for row in range(rows) for column in range(16))
+        (visitor := Visitor()).open(edited_run(run, [SetWeights("layers.0.weight", cells)]), "")
+        assert (len(visitor.editor.made), len(visitor.losses), visitor.setup.source) == (opened, 1 - opened, "karate")

@@ -20,7 +20,8 @@ CONTROLS = f"""scope => [...document.querySelectorAll({[f"[data-testid=st{kind}]
         const inputs = [...control.querySelectorAll('input')]
         const boxes = inputs.map(box => box.type === 'checkbox' ? box.checked : box.value)
         const chosen = [...control.querySelectorAll('[aria-checked=true]')].map(button => button.textContent)
-        return {{ key: key ?? control.textContent, kind: control.dataset.testid.slice(2), value: [...boxes, ...chosen] }}
+        const kind = control.dataset.testid.slice(2)
+        return {{ key: key ?? control.textContent, kind, value: [...boxes, ...chosen] }}
     }})"""
 MAIN, SIDEBAR = "[data-testid=stMain], [data-testid=stPopoverBody]", "[data-testid=stSidebar]"
 TYPED = {"node--": "5", "find--": "3", "other--": "7", "weight_decay--": "0.002"}

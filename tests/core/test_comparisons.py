@@ -60,6 +60,8 @@ def test_a_preset_keeps_nothing_of_the_one_before(before, after):
 def test_a_preset_leaves_what_the_user_set_but_then_no_longer_names_the_run():
     setup = Setup().changed({"preset": "gat", "hidden": 32}).changed({"preset": "paper"})
     assert setup.config == gcn.Config.preset("paper", hidden=32) and setup.preset is None
+    through_sage = Setup().changed({"preset": "gat"}).changed({"conv": "sage"}).changed({"preset": "paper"})
+    assert through_sage.preset == "paper"
     assert Setup().changed({"preset": "paper", "conv": "gat"}).preset is None
 
 
@@ -86,6 +88,7 @@ def test_a_setting_that_is_called_idle_changes_no_number(graph, config):
         ({}, {"residual": [False, True]}, "three layers or more"),
         ({"layers": 1}, {"hidden": [2, 4]}, "no hidden layer"),
         ({"inputs": "features"}, {"self_loops": [False, True]}, "ignores the graph"),
+        ({}, {"balance": [False, True]}, "as many training nodes"),
         ({}, {"split_seed": [0, 1]}, "the graph's own"),
     ],
 )

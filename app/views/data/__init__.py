@@ -53,11 +53,14 @@ def _own_graph(visitor: Visitor, own: OwnGraph) -> None:
     if own.upload:
         help = "Its files are still here: choose another label, role, type or encoding, or leave a column out."
         st.button("Change how it was read", on_click=guarded(read_again), help=help)
+    removable = {"This graph and its runs": [own.graph]}
+    if len(related := visitor.saved.from_the_same_files(own)) > 1:
+        removable[f"All {len(related)} graphs from these files, and their runs"] = related
     st.menu_button(
         "Remove",
-        ["This graph, its runs and its files"],
+        list(removable),
         key="remove-graph",
-        on_click=guarded(lambda: visitor.remove_graph(own.graph)),
+        on_click=guarded(lambda: visitor.remove_graphs(removable[st.session_state["remove-graph"]])),
         help="Take it off the server for good.",
     )
 

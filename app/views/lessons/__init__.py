@@ -17,7 +17,7 @@ from ...chart import text_box
 from ...server import hosting
 from ...session import current
 from ...state import link
-from ...state.view import Control, Task
+from ...state.view import Control, PinnedTask
 from ...state.visitor import Visitor
 from ...teaching.lesson import Lesson
 from ...teaching.lesson_files import course
@@ -121,7 +121,7 @@ def _outcome(visitor: Visitor, name: str, lesson: Lesson, job: SweepJob) -> None
             address["node"] = lesson.node
         link.follow(visitor, list(address.items()))
         visitor.view.choose("lesson", name)
-        visitor.view.task = Task(name, lesson.title, lesson.try_this)
+        visitor.view.task = PinnedTask(name, lesson.title, lesson.try_this)
         open_page(lesson.try_page)
 
     def write(note: str) -> None:
