@@ -8,7 +8,7 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import gcn_core as gcn
-from gcn_core.experiments import Setup
+from gcn_lab.experiments import Setup
 
 from .printing import as_flags, finish, print_json, progress_bar, write_csv
 from .text import RIVALS, check_in_words, percent, recipe_in_words, sureness_in_words
@@ -39,7 +39,7 @@ def tune(setup: Setup, options: argparse.Namespace) -> None:
 
 def cross_validate(setup: Setup, options: argparse.Namespace) -> None:
     """Score out of fold beside simple rivals, and rank the labels that look wrong."""
-    from gcn_core.answers import CrossValidation, Scores
+    from gcn_lab.answers import CrossValidation, Scores
 
     def numbers(scores: Scores) -> dict[str, Any]:
         return {field.name: getattr(scores, field.name) for field in fields(Scores)}

@@ -8,9 +8,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from gcn_core.own import split_place
+from gcn_lab.models import split_place
 
-from .server import hosting
+from . import hosting
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -53,7 +53,7 @@ def _serve(options: argparse.Namespace) -> None:
     for variable, value in ((hosting.MODEL_VARIABLE, options.model), (hosting.RUN_VARIABLE, options.run)):
         os.environ |= {variable: value} if value else {}
     if parent := os.environ.get(hosting.PARENT_VARIABLE):
-        from gcn_core.data import end_with
+        from gcn_lab.system import end_with
 
         end_with(int(parent))
     if options.classroom:

@@ -10,8 +10,20 @@ from collections.abc import Sequence
 from typing import Any
 
 import gcn_core as gcn
-from gcn_core.data import Survey, check_writable, fingerprint, statistics, survey
-from gcn_core.experiments import DRAWN, SETTINGS, SYNTHETIC, Setup, Sweep, no_effect, parse_values, processes, why_idle
+from gcn_lab.experiments import (
+    DRAWN,
+    SETTINGS,
+    SYNTHETIC,
+    Setup,
+    Sweep,
+    no_effect,
+    parse_values,
+    why_idle,
+)
+from gcn_lab.experiments import helpers as processes
+from gcn_lab.graphs import fingerprint, statistics
+from gcn_lab.importing import Survey, survey
+from gcn_lab.system import check_writable
 
 from . import reading_flags
 from .answer_commands import cross_validate, predict, tune

@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 
 from gcn_core import InputError
+from gcn_lab.graphs import beside
 
 from .text import clipped
 
 if TYPE_CHECKING:  # a process that only writes a table has no need of torch
     from gcn_core import Graph
-    from gcn_core.runs import Activations
+    from gcn_lab.runs import Activations
 
 LONGEST_CELL = 32_767  # characters, in a workbook
 
@@ -39,7 +40,7 @@ def node_table(graph: Graph, activations: Activations, rows: np.ndarray | None =
 
 def predictions(graph: Graph, activations: Activations) -> pd.DataFrame:
     probabilities = pd.DataFrame(activations.probabilities, columns=[f"p({name})" for name in graph.class_names])
-    return graph.columns.beside(node_table(graph, activations).join(probabilities))
+    return beside(node_table(graph, activations).join(probabilities), graph.columns)
 
 
 def embeddings(graph: Graph, activations: Activations, mapped: np.ndarray, maps: dict[str, np.ndarray]) -> pd.DataFrame:
@@ -49,9 +50,8 @@ def embeddings(graph: Graph, activations: Activations, mapped: np.ndarray, maps:
         pd.DataFrame(activations.logits).add_prefix("logit_"),
     ]
     places = [pd.DataFrame(xy, mapped, [f"{name}_map_x", f"{name}_map_y"]) for name, xy in maps.items()]
-    return graph.columns.beside(
-        pd.concat([node_table(graph, activations)[["id", "true_class"]], *places, *layers], axis=1)
-    )
+    table = pd.concat([node_table(graph, activations)[["id", "true_class"]], *places, *layers], axis=1)
+    return beside(table, graph.columns)
 
 
 def to_csv(table: pd.DataFrame) -> bytes:

@@ -17,13 +17,13 @@ from typing import Any
 import plotly.graph_objects as go
 
 from gcn_core import InputError, Run
-from gcn_core.maps import MapSeries, mapped_nodes
+from gcn_lab.embedding import MapSeries, mapped_nodes
 
+from . import hosting
 from .figures import style
 from .figures.colouring import COLOURINGS
 from .figures.curves import curves_figure
 from .figures.maps import Panel, maps_figure
-from .server import hosting
 from .text import class_titles, label, listed
 
 

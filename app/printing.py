@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
-from gcn_core.data import write_file
+from gcn_lab.system import write_file
 
 from .reading_flags import flag, in_flag_terms
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from gcn_core import Graph
-    from gcn_core.experiments import Sweep
+    from gcn_lab.experiments import Sweep
 
 
 def progress_bar(options: argparse.Namespace, total: int, **more: Any) -> tqdm[Any]:

@@ -6,7 +6,7 @@ import argparse
 from typing import Any
 
 from gcn_core import InputError
-from gcn_core.data import COLUMN_TYPES, EDGE_ROLES, FILE_ROLES, NODE_ROLES, SEPARATORS
+from gcn_lab.importing import COLUMN_TYPES, EDGE_ROLES, FILE_ROLES, NODE_ROLES, SEPARATORS
 
 from .text import in_terms_of
 

@@ -2,93 +2,103 @@
 
 from __future__ import annotations
 
-import inspect
 import io
-import json
-import re
-import sys
 import zipfile
 from collections.abc import Mapping
-from functools import partial
-from importlib import import_module
+from dataclasses import replace
 from pathlib import Path
-from types import ModuleType
-from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 import gcn_core as gcn
-from gcn_core.experiments import Setup
-from gcn_core.own import split_place
-from gcn_core.runs import MODEL_SETTINGS, SUFFIX, Recipe, layer_makers
+from gcn_core.data.columns import NodeColumns
+from gcn_core.data.storage import graph_to_arrays
+from gcn_lab.experiments import Setup
+from gcn_lab.models import split_place
+from gcn_lab.runs import MODEL_SETTINGS, SUFFIX, Recipe, layer_makers
 
 HOW_TO_RUN = """# In a checkout of GCN Explorer: python run.py reproduce.py
 # Or anywhere after `pip install .` there: python reproduce.py
 # Any files that it names must be in the folder that you run it from."""
-TEMPLATE = Path(__file__).with_name("standalone.py.txt")
+CORE = Path(gcn.__file__).parent
+ABOUT_THE_PROGRAM = '''"""One run of GCN Explorer. Its network and training loop are in gcn_core, beside this file.
+
+pip install torch numpy scipy
+python train.py              trains from the run's initial weights. Its dropout is torch's own, so it ends a little off.
+python train.py --weights    takes the run's weights of epoch {epoch}, and saves their logits as logits.npy.
+"""'''
 
 
 def standalone(run: gcn.Run, epoch: int) -> bytes:
-    """A zip of train.py, the graph, and this epoch's weights. The model in it is the source that trained."""
-    config, graph, task = run.config, run.graph, run.task
-    no_graph = config.inputs == "features"
-    settings = {
-        "hidden": config.hidden,
-        "dropout": config.dropout,
-        "lr": config.lr,
-        "weight_decay": run.recipe.weight_decay,
-        "decay_on": config.decay_on,
-        "epochs": config.epochs,
-        "patience": config.patience,
-        "balance": config.balance,
-        "seed": config.seed,
-        "normalisation": config.neighbour_rule[0],
-        "self_loops": config.neighbour_rule[1] or no_graph,
-    }
-    makers = layer_makers(config)
-    modules = gcn.errors, gcn.adjacency, gcn.layers, *_modules_of(makers), gcn.model
-    sources = [inspect.getsource(module) for module in modules]
-    arguments = [f"{name!r}: {getattr(config, name)!r}" for name in MODEL_SETTINGS]
-    for name, maker in makers.items():
-        options = "".join(f", {key}={value!r}" for key, value in maker.keywords.items())
-        arguments.append(f"{name!r}: partial({maker.func.__name__}{options})")
-    bodies = [source.partition('"""\n')[2] for source in sources]
-    imports = r"(?m)^(?:import|from) .*\n"
-    fields = {
-        "imports": "".join(sorted({line for body in bodies for line in re.findall(imports, body) if " ." not in line})),
-        "settings": "\n".join(f"{name.upper()} = {value!r}" for name, value in settings.items()),
-        "model_settings": "{\n" + "".join(f"    {argument},\n" for argument in arguments) + "}",
-        "model": "\n\n\n".join(re.sub(imports, "", body).strip() for body in bodies),
-        "features": "one of its own for each node" if config.inputs == "graph" else f"scaling {run.recipe.scaling}",
-        "edges": "none, for the features alone" if no_graph else f"their weights divided by {run.recipe.weight_unit:g}",
-        "epoch": str(epoch),
-    }
-    program = re.sub(r"@(\w+)@", lambda found: fields[found[1]], TEMPLATE.read_text("utf-8"))
-    edges = sp.csr_matrix(graph.adjacency.shape) if no_graph else task.edges
-    about = {"labels": graph.labels, "class_names": np.array(graph.class_names), **vars(graph.split)}
-    files = {
-        "features.npz": lambda file: sp.save_npz(file, task.features),
-        "edges.npz": lambda file: sp.save_npz(file, edges),
-        "labels.npz": lambda file: np.savez(file, **about),
-        "weights.npz": lambda file: np.savez(file, allow_pickle=False, **run.weights(epoch)),
+    """A zip of gcn_core's own files, with train.py for the run's settings, and its graph and weights."""
+    arrays = {
+        "graph.npz": graph_to_arrays(replace(run.graph, columns=NodeColumns(), notes=())),
+        "initial_weights.npz": run.weights(0),
+        "weights.npz": run.weights(epoch),
     }
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("gcn-run/train.py", program)
-        archive.writestr("gcn-run/node_ids.json", json.dumps(graph.node_ids))
-        for name, write in files.items():
-            write(data := io.BytesIO())
+        archive.writestr("gcn-run/train.py", _program(run, epoch))
+        for path in sorted(CORE.rglob("*.py")):
+            archive.writestr(f"gcn-run/gcn_core/{path.relative_to(CORE).as_posix()}", path.read_bytes())
+        for name, contents in arrays.items():
+            np.savez(data := io.BytesIO(), allow_pickle=False, **contents)
             archive.writestr(f"gcn-run/{name}", data.getvalue())
     return packed.getvalue()
 
 
-def _modules_of(makers: Mapping[str, partial[Any]]) -> list[ModuleType]:
-    """Those that hold these layers, each after the ones beside it that it imports."""
-    found = []
-    for module in (sys.modules[maker.func.__module__] for maker in makers.values()):
-        beside = re.findall(r"(?m)^from (\.\w+) import", inspect.getsource(module))
-        found += [*(import_module(name, module.__package__) for name in beside), module]
-    return list(dict.fromkeys(found))
+def _program(run: gcn.Run, epoch: int) -> str:
+    config, recipe, makers = run.config, run.recipe, layer_makers(run.config)
+    normalisation, self_loops = config.neighbour_rule
+    layers = {f"from {maker.func.__module__} import {maker.func.__name__}\n" for maker in makers.values()}
+    arguments = [f"{name}={getattr(config, name)!r}" for name in ("dropout", *MODEL_SETTINGS)]
+    for name, maker in makers.items():
+        arguments.append(f"{name}=partial({maker.func.__name__}, {_keywords(maker.keywords)})")
+    of_adjacency = {"normalisation": normalisation, "self_loops": self_loops, "unit": recipe.weight_unit}
+    of_training = {"epochs": config.epochs, "patience": config.patience, "balance": config.balance}
+    model_arguments = "".join(f"    {argument},\n" for argument in arguments)
+    return f"""{ABOUT_THE_PROGRAM.format(epoch=epoch)}
+
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+{"".join(layers)}from gcn_core.data.storage import read_graph
+from gcn_core.inputs import adjacency_matrix, feature_matrix, to_tensors
+from gcn_core.model import GCN
+from gcn_core.printing import print_epochs, print_test_scores
+from gcn_core.training import adam, fit
+
+HERE = Path(__file__).parent
+torch.manual_seed({config.seed})
+graph = read_graph(HERE / "graph.npz")  # row i of every matrix is graph.node_ids[i]
+features = feature_matrix(graph, scaling={recipe.scaling!r}, inputs={config.inputs!r})
+adjacency = adjacency_matrix(graph, {_keywords(of_adjacency)}, inputs={config.inputs!r})
+x, adj = to_tensors(features, adjacency)
+model = GCN(
+    nfeat=x.shape[1],
+    nhid={config.hidden},
+    nclass=graph.num_classes,
+{model_arguments})
+
+# Leave these three lines out to start from weights of torch's choosing, as you must if you change a size.
+weights = np.load(HERE / ("weights.npz" if "--weights" in sys.argv else "initial_weights.npz"))
+tensors = {{name: torch.tensor(values) for name, values in weights.items()}}
+model.load_state_dict(tensors)
+
+if "--weights" in sys.argv:
+    model.layers[-1].register_forward_hook(lambda layer, given, logits: np.save(HERE / "logits.npy", logits))
+else:
+    optimizer = adam(model, lr={config.lr!r}, decay={recipe.weight_decay!r}, decay_on={config.decay_on!r})
+    print_epochs(fit(model, optimizer, x, adj, graph, {_keywords(of_training)}))
+print_test_scores(model, x, adj, graph)
+"""
+
+
+def _keywords(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in values.items())
 
 
 def _call(function: str, *arguments: str, **options: object) -> str:

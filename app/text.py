@@ -11,12 +11,13 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from gcn_core import InputError
-from gcn_core.data import quoted
+from gcn_core.wording import quoted
 
 if TYPE_CHECKING:
     from gcn_core import Graph
-    from gcn_core.answers import Check
-    from gcn_core.runs import Recipe, Summary
+    from gcn_core.scores import Summary
+    from gcn_lab.answers import Check
+    from gcn_lab.runs import Recipe
 
 RIVALS = {"majority": "Commonest class", "features": "Features alone", "label_propagation": "Label propagation"}
 

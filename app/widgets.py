@@ -13,7 +13,7 @@ import streamlit as st
 
 from gcn_core import InputError
 from gcn_core.data import AUTO, BUILT_IN, SettingError
-from gcn_core.experiments import SETTINGS, why_idle
+from gcn_lab.experiments import SETTINGS, why_idle
 
 from .session import current
 from .state.view import MAX_TEXT, Control

@@ -18,8 +18,8 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 import gcn_core as gcn
-from gcn_core.config import TEXTBOOK
-from gcn_core.runs.evaluation import accuracy
+from gcn_core.scores import accuracy
+from gcn_lab.replay.config import TEXTBOOK
 
 from .made_up import KINDS
 

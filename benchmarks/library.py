@@ -12,7 +12,7 @@ from statistics import mean, median, stdev
 from typing import TypeVar
 
 import gcn_core as gcn
-from gcn_core.runs import accuracy
+from gcn_core.scores import accuracy
 
 from .made_up import dense
 from .peers import MAPPERS, PYG_SETUPS, dense_training, kl_divergence, pyg_training

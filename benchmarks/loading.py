@@ -20,7 +20,7 @@ import pyarrow.csv
 import pyarrow.parquet
 import scipy.sparse as sp
 
-from gcn_core.data import limits, load
+from gcn_lab.importing import limits, load
 
 from .scale import watched
 

@@ -19,7 +19,7 @@ from torch_geometric.nn import GATConv, GCNConv, SAGEConv
 
 from gcn_core import Config, Graph
 from gcn_core.adjacency import normalise
-from gcn_core.runs import Recipe
+from gcn_lab.runs import Recipe
 
 warnings.filterwarnings("ignore", message="Sparse (CSR|invariant)")
 
@@ -66,12 +66,12 @@ def pyg_training(graph: Graph, config: Config, setup: tuple[str, str]) -> Callab
             {"params": first.parameters(), "weight_decay": decay},
             {"params": second.parameters(), "weight_decay": decay if config.decay_on == "all" else 0},
         ]
-        optimiser = torch.optim.Adam(groups, lr=config.lr, fused=True)
+        optimizer = torch.optim.Adam(groups, lr=config.lr, fused=True)
         for _ in range(config.epochs):
-            optimiser.zero_grad()
+            optimizer.zero_grad()
             logits = second(functional.dropout(first(dropped_input(), edges).relu(), config.dropout), edges)[train]
             functional.cross_entropy(logits, labels[train]).backward()
-            optimiser.step()
+            optimizer.step()
             with torch.no_grad():
                 logits = second(first(x, edges).relu(), edges)[val]
                 functional.cross_entropy(logits, labels[val]).item()
@@ -87,12 +87,12 @@ def dense_training(graph: Graph, features: np.ndarray, config: Config) -> float:
     labels, train, val = (torch.tensor(array) for array in (graph.labels, graph.split.train, graph.split.val))
     first, second = torch.nn.Linear(x.shape[1], config.hidden), torch.nn.Linear(config.hidden, graph.num_classes)
     decay = Recipe.of(graph, config).weight_decay
-    optimiser = torch.optim.Adam([*first.parameters(), *second.parameters()], config.lr, weight_decay=decay, fused=True)
+    optimizer = torch.optim.Adam([*first.parameters(), *second.parameters()], config.lr, weight_decay=decay, fused=True)
     for _ in range(config.epochs):
-        optimiser.zero_grad()
+        optimizer.zero_grad()
         logits = adj @ second(functional.dropout((adj @ first(x)).relu(), config.dropout))
         functional.cross_entropy(logits[train], labels[train]).backward()
-        optimiser.step()
+        optimizer.step()
         with torch.no_grad():
             logits = (adj @ second((adj @ first(x)).relu()))[val]
             functional.cross_entropy(logits, labels[val]).item()

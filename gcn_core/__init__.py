@@ -1,104 +1,95 @@
-"""A graph convolutional network that can be trained, mapped and opened up.
+"""A graph convolutional network, as a whole PyTorch project. It needs torch, NumPy and SciPy, and nothing else.
 
-Read `adjacency`, `layers`, `model` and `training`, in that order. `config`, `trainer` and `run` are how they are used.
-The folders can be skipped.
+Read `adjacency`, `layers`, `model`, `training` and `__main__`, in that order, and run `python -m gcn_core`.
+
+This file is no part of that. It makes `import gcn_core as gcn` the one import that a user needs, by handing out the
+names of `gcn_lab` too, where that is installed. Each is imported when first used, since torch takes a second.
 """
 
 import os
 import sys
-from importlib import import_module
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from .lazy import on_first_use
 
 if TYPE_CHECKING:
+    from gcn_lab.answers import Tuning as Tuning
+    from gcn_lab.answers import cross_validate as cross_validate
+    from gcn_lab.answers import label_changes as label_changes
+    from gcn_lab.answers import predict as predict
+    from gcn_lab.answers import relabel as relabel
+    from gcn_lab.answers import tune as tune
+    from gcn_lab.embedding.tsne import tsne as tsne
+    from gcn_lab.experiments.baselines import label_propagation as label_propagation
+    from gcn_lab.experiments.sweep import sweep as sweep
+    from gcn_lab.graphs.synthetic import Synthetic as Synthetic
+    from gcn_lab.graphs.synthetic import generate as generate
+    from gcn_lab.importing import load as load
+    from gcn_lab.models import ModelError as ModelError
+    from gcn_lab.models import load_model as load_model
+    from gcn_lab.replay.config import PRESETS as PRESETS
+    from gcn_lab.replay.config import Config as Config
+    from gcn_lab.runs.diagnosis import PoorResultWarning as PoorResultWarning
+    from gcn_lab.runs.run import Run as Run
+    from gcn_lab.runs.run import load_run as load_run
+    from gcn_lab.runs.tensors import to_pyg as to_pyg
+    from gcn_lab.runs.tensors import to_torch as to_torch
+    from gcn_lab.runs.trainer import Trainer as Trainer
+    from gcn_lab.runs.trainer import train as train
+
     from .adjacency import normalise as normalise
-    from .answers import Tuning as Tuning
-    from .answers import cross_validate as cross_validate
-    from .answers import label_changes as label_changes
-    from .answers import predict as predict
-    from .answers import relabel as relabel
-    from .answers import tune as tune
-    from .config import PRESETS as PRESETS
-    from .config import Config as Config
     from .convs.gat import GraphAttention as GraphAttention
     from .convs.sage import GraphSAGE as GraphSAGE
-    from .data import load as load
     from .data.graph import Graph as Graph
     from .data.splits import SplitRule as SplitRule
     from .data.splits import resplit as resplit
-    from .data.synthetic import Synthetic as Synthetic
-    from .data.synthetic import generate as generate
     from .errors import InputError as InputError
-    from .experiments.baselines import label_propagation as label_propagation
-    from .experiments.sweep import sweep as sweep
-    from .fast.machine import total_memory as total_memory
-    from .fast.threads import CORES as CORES
-    from .fast.threads import paced as paced
     from .layers import GraphConvolution as GraphConvolution
-    from .maps.tsne import tsne as tsne
     from .model import GCN as GCN
-    from .own import ModelError as ModelError
-    from .own import load_model as load_model
-    from .run import Run as Run
-    from .run import load_run as load_run
-    from .runs import PoorResultWarning as PoorResultWarning
-    from .runs.tensors import to_pyg as to_pyg
-    from .runs.tensors import to_torch as to_torch
-    from .trainer import Trainer as Trainer
-    from .trainer import train as train
     from .training import train_step as train_step
 
 if sys.platform == "darwin":  # Apple's BLAS takes no limit from threadpoolctl, and its sums must keep their order too
     os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")
 
-# A name is imported when it is first used: torch takes over a second, and reading a graph does not need it.
-_MODULES = {
-    "CORES": "fast.threads",
-    "Config": "config",
-    "GCN": "model",
-    "Graph": "data.graph",
-    "GraphAttention": "convs.gat",
-    "GraphConvolution": "layers",
-    "GraphSAGE": "convs.sage",
-    "InputError": "errors",
-    "ModelError": "own",
-    "PRESETS": "config",
-    "PoorResultWarning": "runs",
-    "Run": "run",
-    "SplitRule": "data.splits",
-    "Synthetic": "data.synthetic",
-    "Trainer": "trainer",
-    "Tuning": "answers",
-    "cross_validate": "answers",
-    "generate": "data.synthetic",
-    "label_changes": "answers",
-    "label_propagation": "experiments.baselines",
-    "load": "data",
-    "load_model": "own",
-    "load_run": "run",
-    "normalise": "adjacency",
-    "paced": "fast.threads",
-    "predict": "answers",
-    "relabel": "answers",
-    "resplit": "data.splits",
-    "sweep": "experiments.sweep",
-    "to_pyg": "runs.tensors",
-    "to_torch": "runs.tensors",
-    "total_memory": "fast.machine",
-    "train": "trainer",
-    "train_step": "training",
-    "tsne": "maps.tsne",
-    "tune": "answers",
+_OURS = {
+    "GCN": ".model",
+    "Graph": ".data.graph",
+    "GraphAttention": ".convs.gat",
+    "GraphConvolution": ".layers",
+    "GraphSAGE": ".convs.sage",
+    "InputError": ".errors",
+    "SplitRule": ".data.splits",
+    "normalise": ".adjacency",
+    "resplit": ".data.splits",
+    "train_step": ".training",
 }
-__all__ = list(_MODULES)
-
-
-def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return getattr(import_module(f".{_MODULES[name]}", __name__), name)
-    if name.isidentifier() and find_spec(f".{name}", __name__):
-        return import_module(f".{name}", __name__)
-    raise AttributeError(f"module 'gcn_core' has no attribute {name!r}")
+_OF_THE_LAB = {
+    "Config": "gcn_lab.replay.config",
+    "PRESETS": "gcn_lab.replay.config",
+    "ModelError": "gcn_lab.models",
+    "PoorResultWarning": "gcn_lab.runs.diagnosis",
+    "Run": "gcn_lab.runs.run",
+    "Synthetic": "gcn_lab.graphs.synthetic",
+    "Trainer": "gcn_lab.runs.trainer",
+    "Tuning": "gcn_lab.answers",
+    "cross_validate": "gcn_lab.answers",
+    "generate": "gcn_lab.graphs.synthetic",
+    "label_changes": "gcn_lab.answers",
+    "label_propagation": "gcn_lab.experiments.baselines",
+    "load": "gcn_lab.importing",
+    "load_model": "gcn_lab.models",
+    "load_run": "gcn_lab.runs.run",
+    "predict": "gcn_lab.answers",
+    "relabel": "gcn_lab.answers",
+    "sweep": "gcn_lab.experiments.sweep",
+    "to_pyg": "gcn_lab.runs.tensors",
+    "to_torch": "gcn_lab.runs.tensors",
+    "train": "gcn_lab.runs.trainer",
+    "tsne": "gcn_lab.embedding.tsne",
+    "tune": "gcn_lab.answers",
+}
+__all__ = [*_OURS, *_OF_THE_LAB]
+__getattr__ = on_first_use(__name__, _OURS | _OF_THE_LAB)
 
 
 def __dir__() -> list[str]:

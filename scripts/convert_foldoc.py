@@ -19,19 +19,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
-from gcn_core.data import ASSETS, words_in
-from gcn_core.data.assemble import Draft, assemble
+from gcn_core.data import ASSETS
 from gcn_core.data.builtin import BUILT_IN
-from gcn_core.data.columns import NodeColumns
-from gcn_core.data.edges import Edges
-from gcn_core.data.features import Features
-from gcn_core.data.labels import Classes
+from gcn_core.data.columns import Column, NodeColumns
 from gcn_core.data.scaling import all_words
 from gcn_core.data.splits import SplitRule, draw_split
 from gcn_core.data.storage import graph_to_arrays
+from gcn_lab.importing import words_in
+from gcn_lab.importing.parts.assemble import Draft, assemble
+from gcn_lab.importing.parts.edge_lists import Edges
+from gcn_lab.importing.parts.features import Features
+from gcn_lab.importing.parts.labels import Classes
 
 SUBJECTS = ("database", "graphics", "hardware", "language", "mathematics", "networking", "operating system")
 FEWEST_WORDS, KEPT_WORDS = 12, 30
@@ -94,7 +94,7 @@ def computing(dictionary: str) -> Draft:
         features=Features(present, vectorizer.get_feature_names_out().tolist(), all_words(present.shape[1])),
         split=draw_split(classes.labels, SplitRule("per_class", labels_per_class=20)),
         notes=[CREDIT],
-        columns=NodeColumns({"definition": pa.array(texts)}, texts=("definition",)),
+        columns=NodeColumns({"definition": Column.of(texts)}, texts=("definition",)),
     )
 
 

@@ -18,18 +18,18 @@ import numpy as np
 import scipy.sparse as sp
 
 from gcn_core.data import ASSETS
-from gcn_core.data.assemble import Draft, assemble
 from gcn_core.data.builtin import BUILT_IN
-from gcn_core.data.edges import Edges
-from gcn_core.data.features import Features
-from gcn_core.data.files import gather
 from gcn_core.data.graph import Split
-from gcn_core.data.labels import Classes
-from gcn_core.data.options import Options
-from gcn_core.data.readers.linqs import read_linqs
-from gcn_core.data.readers.planetoid import read_planetoid
 from gcn_core.data.scaling import all_words
 from gcn_core.data.storage import graph_to_arrays
+from gcn_lab.importing.parts.assemble import Draft, assemble
+from gcn_lab.importing.parts.edge_lists import Edges
+from gcn_lab.importing.parts.features import Features
+from gcn_lab.importing.parts.files import gather
+from gcn_lab.importing.parts.labels import Classes
+from gcn_lab.importing.parts.options import Options
+from gcn_lab.importing.readers.linqs import read_linqs
+from gcn_lab.importing.readers.planetoid import read_planetoid
 
 
 def cora(data: Path) -> Draft:

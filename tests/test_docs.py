@@ -9,7 +9,7 @@ import pytest
 from app.cli import main
 from app.teaching.lesson_files import read_lesson
 from gcn_core.data import ASSETS
-from gcn_core.experiments.setup import GROUPS
+from gcn_lab.experiments.setup import GROUPS
 
 PAGES = [ASSETS.parent / "README.md", *sorted((ASSETS.parent / "docs").glob("*.md"))]
 EXAMPLES = [

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from gcn_core.fast import machine
+from gcn_lab.system import memory as machine
 
 ROOT = Path(__file__).parent.parent
 
@@ -96,12 +96,13 @@ def test_ctrl_c_is_left_to_the_command_where_run_py_waits_for_it():
 
 @pytest.mark.slow
 def test_it_trains_where_numba_can_keep_no_cache(tmp_path):
-    shutil.copytree(ROOT / "gcn_core", tmp_path / "gcn_core", ignore=shutil.ignore_patterns("__pycache__"))
-    for folder in (tmp_path / "gcn_core").glob("*/"):
+    for package in ("gcn_core", "gcn_lab"):
+        shutil.copytree(ROOT / package, tmp_path / package, ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in (tmp_path / "gcn_lab").glob("*/"):
         if folder.is_dir():
             (folder / "__pycache__").touch()  # a file in its way stops even root
     nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "gcn_core" / "model.py"))
-    code = "import gcn_core as gcn, gcn_core.maps.tsne; print(gcn.train(gcn.generate(gcn.Synthetic())).epochs)"
+    code = "import gcn_core as gcn, gcn_lab.embedding.tsne; print(gcn.train(gcn.generate(gcn.Synthetic())).epochs)"
     assert (
         subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | nowhere).strip() == b"200"
     )

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from gcn_core import Graph
-from gcn_core.data import counted
+from gcn_core.wording import counted
 
 from ..teaching.sums import number
 from ..text import class_titles, clipped, label, shortened, without_common_start

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gcn_core.answers import Check, Scores
+from gcn_lab.answers import Check, Scores
 
 from . import style
 from .style import Figure

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gcn_core import Graph
-from gcn_core.data import counted
-from gcn_core.runs import Activations
+from gcn_core.wording import counted
+from gcn_lab.graphs import categories
+from gcn_lab.runs import Activations
 
 from ..text import class_titles, label, shortened
 from . import style
@@ -69,7 +70,9 @@ def class_groups(graph: Graph, classes: np.ndarray, phrase: str = "labelled") ->
 def groups_of(colouring: str, graph: Graph, activations: Activations | None) -> tuple[list[Group], np.ndarray]:
     if column := column_of(colouring, graph):
         return _named(
-            *graph.columns.categories(column), f"whose {column} is", Group("empty", f"with no {column}", recedes=True)
+            *categories(graph.columns.cells[column]),
+            f"whose {column} is",
+            Group("empty", f"with no {column}", recedes=True),
         )
     if colouring == "split":  # the few training nodes are drawn last, on top
         names = enumerate(("test", "validation", "training"))

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from gcn_core import Graph, Run
-from gcn_core.runs import Scores, majority_accuracy
+from gcn_core.scores import majority_accuracy
+from gcn_lab.runs import Scores
 
 from ..text import class_titles, label
 from . import style

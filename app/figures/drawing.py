@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from gcn_core.data import Drawing
+from gcn_lab.graphs import Drawing
 
 from ..text import label
 from . import style

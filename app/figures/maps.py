@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from gcn_core import Graph
-from gcn_core.maps import Frame
-from gcn_core.runs import Activations
+from gcn_lab.embedding import Frame
+from gcn_lab.runs import Activations
 
 from ..text import class_titles, clipped, label
 from . import style

@@ -10,8 +10,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from gcn_core import Graph
-from gcn_core.inspection import Neighbourhood
-from gcn_core.runs import Activations
+from gcn_lab.inspection import Neighbourhood
+from gcn_lab.runs import Activations
 
 from ..text import class_titles, clipped, label, without_common_start
 from . import style

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gcn_core.experiments import Sweep
+from gcn_lab.experiments import Sweep
 
 from ..teaching.measures import MEASURES
 from ..text import label

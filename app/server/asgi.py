@@ -13,13 +13,15 @@ import streamlit as st
 from starlette.middleware import Middleware
 from starlette.routing import Route
 
+from .. import hosting
+from ..state import offers
 from ..work.pool import POOL
-from . import door, downloads, hosting, internals, page, presence
+from . import door, downloads, internals, page, presence
 from .internals.clicks import OneClickAtATime
 from .warm_up import WARM_UP
 
 _base = f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
-ROUTES = [Route(f"{_base}/{page.PLOTLY}", page.serve_plotly), Route(_base + downloads.ROUTE, downloads.serve)]
+ROUTES = [Route(f"{_base}/{page.PLOTLY}", page.serve_plotly), Route(_base + offers.ROUTE, downloads.serve)]
 MIDDLEWARE = [
     Middleware(door.Door, _base),
     Middleware(presence.UploadsWithinBudget),
@@ -42,6 +44,6 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
     watch = asyncio.create_task(presence.keep_watch())
     yield
     watch.cancel()
-    for name in ("gcn_core.experiments.processes", f"{__name__.partition('.')[0]}.work.apart"):
+    for name in ("gcn_lab.experiments.helpers", f"{__name__.partition('.')[0]}.work.subprocesses"):
         if processes := sys.modules.get(name):
             processes.stop()

@@ -12,7 +12,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from . import hosting, internals
+from .. import hosting
+from . import internals
 
 BROWSER = Path(__file__).parent.parent / "browser"  # its scripts share one scope
 PLOTLY = f"plotly-{version('plotly')}.min.js"

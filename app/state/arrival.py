@@ -12,9 +12,9 @@ from pathlib import Path
 from urllib.parse import parse_qsl
 
 from gcn_core import Config, InputError, load_run
-from gcn_core.experiments import Setup
+from gcn_lab.experiments import Setup
 
-from ..server import hosting
+from .. import hosting
 from . import link, own_model
 from .registry import REGISTRY, REMEMBERED_SECONDS, THIS_START
 from .visitor import Visitor

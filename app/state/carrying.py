@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from gcn_core import Graph, InputError, Run
-from gcn_core.inspection.what_if import Edit, SetWeights, edited_run
+from gcn_lab.inspection.what_if import Edit, SetWeights, edited_run
 
 Cell = tuple[int, int, float]  # row, column and value
 Places = dict[int, int]  # new rows or columns, by the old

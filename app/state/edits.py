@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gcn_core import InputError, Run
-from gcn_core.inspection.what_if import Edit, Isolate, SetEdge, SetWeights, edited_run
+from gcn_lab.inspection.what_if import Edit, Isolate, SetEdge, SetWeights, edited_run
 
 from ..work.playback import Moment, Playback
 

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from typing import TypeVar
 
 from gcn_core import Graph, InputError
-from gcn_core.experiments import Sweep
+from gcn_lab.experiments import Sweep
 
 from ..work.jobs import Collector, SweepJob
 from ..work.pool import POOL, Job

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from gcn_core import Config, Graph, InputError, ModelError
 from gcn_core.data import Setting
-from gcn_core.experiments import SETTINGS, Setup, no_effect
-from gcn_core.inspection.what_if import read_edit, write_edit
-from gcn_core.own import OwnModel
+from gcn_lab.experiments import SETTINGS, Setup, no_effect
+from gcn_lab.inspection.what_if import read_edit, write_edit
+from gcn_lab.models import OwnModel
 
-from ..server import hosting
+from .. import hosting
 from . import own_model
 from .edits import Edits
 from .saved import RunWork

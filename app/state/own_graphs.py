@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from gcn_core import Graph, InputError, SplitRule
-from gcn_core.data import Survey
-from gcn_core.experiments import Setup
+from gcn_lab.experiments import Setup
+from gcn_lab.importing import Survey
 
 from ..scripts import graph_expression, load_expression
 from .corrections import Relabelling

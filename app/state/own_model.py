@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from gcn_core import ModelError, load_model
-from gcn_core.own import OwnModel, split_place
+from gcn_lab.models import OwnModel, split_place
 
-from ..server.hosting import MODEL_VARIABLE
+from ..hosting import MODEL_VARIABLE
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 
-import gcn_core as gcn
+from gcn_core import InputError
+from gcn_lab.system import CORES, total_memory
 
-from ..server import hosting
+from .. import hosting
 from ..work.pool import Job
 
 REMEMBERED_SECONDS = 2 * 60 * 60
@@ -47,7 +48,7 @@ class Guest(ABC):
 
 @cache
 def _machine() -> int:
-    return gcn.total_memory()
+    return total_memory()
 
 
 def _budget() -> int:
@@ -56,7 +57,7 @@ def _budget() -> int:
 
 def sweep_processes() -> int:
     """How many may help with sweeps. They take an eighth of the budget at most."""
-    return min(gcn.CORES - 1, _budget() // 8 // SWEEP_PROCESS)
+    return min(CORES - 1, _budget() // 8 // SWEEP_PROCESS)
 
 
 def capacity() -> int:
@@ -107,12 +108,12 @@ class Registry:
 
     def reserve(self, guest: Guest, purpose: Hashable, size: int, what: str) -> None:
         """Set bytes aside, in place of any already set aside for this purpose. `what` begins a refusal."""
-        from gcn_core.runs import size_in_words
+        from gcn_lab.runs import size_in_words
 
         with self.lock:
             available = self.room(guest, guest.holdings()) + guest.reserved.get(purpose, 0)
             if size > max(available, 0):
-                raise gcn.InputError(
+                raise InputError(
                     f"{what} needs about {size_in_words(size)} of memory, and this server has "
                     f"{size_in_words(available)} for you just now."
                 )

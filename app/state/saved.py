@@ -10,7 +10,7 @@ import numpy as np
 
 from gcn_core import Config, Graph, Run, load
 from gcn_core.data import BUILT_IN
-from gcn_core.experiments import DRAWN, Setup
+from gcn_lab.experiments import DRAWN, Setup
 
 from ..work.playback import packed_away
 from .edits import Edits

@@ -6,9 +6,9 @@ from collections.abc import Hashable
 
 from gcn_core import Graph
 from gcn_core.data import BUILT_IN
-from gcn_core.experiments import Setup
-from gcn_core.maps import mapped_nodes
-from gcn_core.runs import memory_needed
+from gcn_lab.embedding import mapped_nodes
+from gcn_lab.experiments import Setup
+from gcn_lab.runs import memory_needed
 
 MAP_BYTES = 1500  # for each node on the maps: neighbours, layouts and frames
 

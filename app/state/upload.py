@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gcn_core import Graph, InputError, Run
-from gcn_core.data import EDGE_ROLES, FILE_OPTIONS, NODE_ROLES, File, Survey, limits, survey
-from gcn_core.runs import SUFFIX
+from gcn_lab.importing import EDGE_ROLES, FILE_OPTIONS, NODE_ROLES, File, Survey, limits, survey
+from gcn_lab.runs import SUFFIX
 
-from ..work.apart import Watch, apart
+from ..work.subprocesses import Watch, apart
 from .sizes import graph_holdings
 
 

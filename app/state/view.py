@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from gcn_core import Graph, InputError
-from gcn_core.data import Setting, quoted
+from gcn_core.data import Setting
+from gcn_core.wording import quoted
 
 from ..text import listed, short
 

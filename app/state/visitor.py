@@ -7,12 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gcn_core import Config, Graph, InputError, Run, Trainer
-from gcn_core.data import counted
-from gcn_core.experiments import Setup
-from gcn_core.inspection.what_if import SetWeights
-from gcn_core.runs import check_memory, memory_needed
+from gcn_core.wording import counted
+from gcn_lab.experiments import Setup
+from gcn_lab.inspection.what_if import SetWeights
+from gcn_lab.runs import check_memory, memory_needed
 
-from ..server.downloads import Offers
 from ..text import listed
 from ..work.experiment import Experiment
 from ..work.pool import Job
@@ -20,6 +19,7 @@ from . import carrying
 from .corrections import Corrections
 from .edits import Editor, Edits
 from .jobs import Jobs
+from .offers import Offers
 from .registry import REGISTRY, Guest, Holdings
 from .saved import MAX_GRAPHS, MAX_RUNS, OwnGraph, RunWork, Saved, SavedRun
 from .sizes import run_holdings

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gcn_core import Config, Graph, Run
-from gcn_core.inspection import Kind, attention, trace
-from gcn_core.runs import with_self_loops
+from gcn_core.adjacency import with_self_loops
+from gcn_lab.inspection import Kind, attention, trace
 
 from .narration import Narrator, subscript
 

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from gcn_core import Graph, Run
-from gcn_core.data import fingerprint
-from gcn_core.experiments import NETWORKS, SETTINGS, Setup, Sweep, Trial
-from gcn_core.inspection import Kind
-from gcn_core.runs import Scores
+from gcn_lab.experiments import NETWORKS, SETTINGS, Setup, Sweep, Trial
+from gcn_lab.graphs import fingerprint
+from gcn_lab.inspection import Kind
+from gcn_lab.runs import Scores
 
 from .measures import MEASURES
 from .narration import Narrator

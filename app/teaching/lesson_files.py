@@ -19,8 +19,10 @@ from pathlib import Path
 from typing import Any
 
 from gcn_core import InputError
-from gcn_core.data import ASSETS, quoted, reading
-from gcn_core.experiments import MAX_TRIALS, METHODS, NETWORKS, SETTINGS, Setup, Trial, require_effect
+from gcn_core.data import ASSETS
+from gcn_core.wording import quoted
+from gcn_lab.experiments import MAX_TRIALS, METHODS, NETWORKS, SETTINGS, Setup, Trial, require_effect
+from gcn_lab.importing import reading
 
 from . import blackboard
 from .lesson import FIGURES, PLACEHOLDER, WORKED, Arm, Lesson, Quote

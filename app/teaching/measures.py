@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gcn_core.experiments import FILTERS, METHODS, NETWORKS
+from gcn_lab.experiments import FILTERS, METHODS, NETWORKS
 
 
 class Measure(NamedTuple):

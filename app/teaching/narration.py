@@ -12,13 +12,13 @@ import numpy as np
 import torch
 
 from gcn_core import Run
-from gcn_core.inspection import Kind, Step, Trace
-from gcn_core.runs import with_self_loops
+from gcn_core.adjacency import with_self_loops
+from gcn_lab.inspection import Kind, Step, Trace
 
 from ..text import short, shortened, without_common_start
-from .edges import Sources, head_names, tell_edges, tell_maximum
+from .edge_steps import Sources, head_names, tell_edges, tell_maximum
+from .explanation import Line, StepExplanation
 from .sums import Sum, number
-from .telling import Line, Telling
 
 MAX_SOURCES = 10  # rows shown for a node's neighbours
 MAX_FEATURES = 300
@@ -167,14 +167,14 @@ class Narrator:
         order = np.argsort(self.trace.sources)
         return order[self._sources().linked[order]]
 
-    def _maximum(self, step: Step) -> Telling:
+    def _maximum(self, step: Step) -> StepExplanation:
         kept = np.arange(step.shape[1]) if step.shape[1] <= MAX_FEATURES else np.flatnonzero(step.value)[:MAX_FEATURES]
         kept, names = kept if len(kept) else np.arange(1), self.columns(step)
         return tell_maximum(
             self._sources(), _dense(step.operands[0].rows[:, kept]), step.value[kept], [names[at] for at in kept]
         )
 
-    def tell(self, step: Step) -> Telling:
+    def tell(self, step: Step) -> StepExplanation:
         if step.on_edges:
             return tell_edges(step, self._sources(), self.trace.training)
         ways = {
@@ -199,7 +199,9 @@ class Narrator:
             :MAX_FEATURES
         ]
 
-    def _by_cell(self, step: Step, sentence: str, formula: str, rows: dict[str, np.ndarray], template: str) -> Telling:
+    def _by_cell(
+        self, step: Step, sentence: str, formula: str, rows: dict[str, np.ndarray], template: str
+    ) -> StepExplanation:
         """For a step in which each column is worked out on its own, from the rows above the last."""
         shown, names = self._worth_showing(step), self.columns(step)
         values = np.array(list(rows.values()))[:, shown]
@@ -209,9 +211,11 @@ class Narrator:
             terms = [number(term, bracket=place > 0) for place, term in enumerate(before)]
             return [f"{template.format(*terms)} = {number(last)}" if template else number(last)]
 
-        return Telling(sentence, formula, list(rows), [names[at] for at in shown], values, len(rows) - 1, working)
+        return StepExplanation(
+            sentence, formula, list(rows), [names[at] for at in shown], values, len(rows) - 1, working
+        )
 
-    def _input(self, step: Step) -> Telling:
+    def _input(self, step: Step) -> StepExplanation:
         run, scaled, one_hot = self.run, step.value, self.run.config.inputs == "graph"
         row = run.graph.features[self.trace.node]
         given, shown, scaling = scaled if one_hot else row.toarray()[0], self._worth_showing(step), run.task.scaling
@@ -255,11 +259,11 @@ class Narrator:
             sentence += f" {np.count_nonzero(scaled):,} of the {len(scaled):,} features are not zero here"
             sentence += "." if len(shown) < MAX_FEATURES else f"; the first {len(shown)} are shown."
         names = [run.task.feature_names[f] for f in shown]
-        return Telling(
+        return StepExplanation(
             sentence, formula, ("as given", "scaled"), names, np.array([given[shown], scaled[shown]]), 1, working
         )
 
-    def _dropout(self, step: Step) -> Telling:
+    def _dropout(self, step: Step) -> StepExplanation:
         assert step.mask is not None
         sentence = "In evaluation, dropout does nothing. Switch to the training pass to see its mask."
         if self.trace.training or (step.mask != 1).any():
@@ -288,7 +292,7 @@ class Narrator:
         ids = shortened(without_common_start(self.run.graph.names(self.trace.sources[sources])), 26)
         return [f"{node_id} (self)" if source == 0 else node_id for node_id, source in zip(ids, sources, strict=True)]
 
-    def _product(self, step: Step) -> Telling:
+    def _product(self, step: Step) -> StepExplanation:
         (operand,), shown, weight = step.operands, self._strongest_sources(step), step.parameter
         reads = self.columns(operand)
         is_score = self._scores_edges(step)
@@ -314,9 +318,11 @@ class Narrator:
         letter = "m" if operand.kind == Kind.MAX else "x" if reads is self.run.task.feature_names else "h"
         formula = f"s_j = {letter}_j W_{{{self.layer(step)}}}" + (rf"^{{\text{{{which}}}}}" if which else "")
         formula = rf"s_j \cdot a^{{\text{{{which}}}}}" if is_score else formula + ("" if step.bias is None else " + b")
-        return Telling(sentence, formula, self._source_names(shown), self.columns(step), step.rows[shown], 0, working)
+        return StepExplanation(
+            sentence, formula, self._source_names(shown), self.columns(step), step.rows[shown], 0, working
+        )
 
-    def _neighbours(self, step: Step) -> Telling:
+    def _neighbours(self, step: Step) -> StepExplanation:
         operand, attention, config = step.operands[0], step.operands[-1], self.run.config
         assert step.coefficients is not None
         kept, shown = self._worth_showing(step), self._strongest_sources(operand)
@@ -356,7 +362,7 @@ class Narrator:
         letter, names = r"\alpha" if attention.on_edges else r"\hat A", self.columns(step)
         formula = rf"a_i = \textstyle\sum_j {letter}_{{ij}}\, s_j"
         table = np.array([*values, step.value[kept]])
-        return Telling(sentence, formula, [*rows, "sum"], [names[at] for at in kept], table, len(rows), working)
+        return StepExplanation(sentence, formula, [*rows, "sum"], [names[at] for at in kept], table, len(rows), working)
 
     def _coefficient_origins(self, sources: np.ndarray, coefficients: np.ndarray) -> Iterator[str]:
         run, node, config = self.run, self.trace.node, self.run.config
@@ -378,14 +384,14 @@ class Narrator:
             name, degree = short(run.graph.names([node])[0]), number(degrees[node])
             yield f"Those are degrees: {name} has {degree}, counting its {counted}{loop}."
 
-    def _bias(self, step: Step) -> Telling:
+    def _bias(self, step: Step) -> StepExplanation:
         assert step.parameter is not None
         are_logits = step in self.steps[-1].operands
         sentence = "A learnt constant is added to each column." + (" The results are the logits." if are_logits else "")
         rows = {"sum": step.operands[0].value, "bias": step.parameter, "logits" if are_logits else "result": step.value}
         return self._by_cell(step, sentence, f"z_i = a_i + b_{{{self.layer(step)}}}", rows, "{} + {}")
 
-    def _sum(self, step: Step) -> Telling:
+    def _sum(self, step: Step) -> StepExplanation:
         first, second = step.operands
         sentence = "An earlier result is added back, so that signals and gradients can pass the steps between."
         if first.kind != Kind.ELEMENTWISE:
@@ -397,7 +403,7 @@ class Narrator:
         }
         return self._by_cell(step, sentence, r"h_i \leftarrow h_i + h_i'", rows, "{} + {}")
 
-    def _elementwise(self, step: Step) -> Telling:
+    def _elementwise(self, step: Step) -> StepExplanation:
         name = step.function
         usual = (
             f"{name} is applied to each value on its own.",
@@ -410,13 +416,13 @@ class Narrator:
             step, sentence, f"h_i = {formula}", {"before": step.operands[0].value, "after": step.value}, template
         )
 
-    def _other(self, step: Step) -> Telling:
+    def _other(self, step: Step) -> StepExplanation:
         sentence = f"This is what {step.function} gave for the node. A step of its kind has no written sum."
         if step.kind == Kind.LAYER:
             sentence = f"This is what {step.function} gave for the node. A library's layer is taken whole."
         return self._by_cell(step, sentence, "", {"result": step.value}, "")
 
-    def _log_softmax(self, step: Step) -> Telling:
+    def _log_softmax(self, step: Step) -> StepExplanation:
         logits, logs = step.operands[0].value, step.value
 
         def working(row: int, column: int) -> list[str]:
@@ -432,4 +438,4 @@ class Narrator:
         sentence = "One number is taken from every logit, so that their exponentials add up to 1. The largest wins."
         formula = r"\log p_{ic} = z_{ic} - \ln \textstyle\sum_k e^{z_{ik}}"
         values = np.array([logits, logs, np.exp(logs)])
-        return Telling(sentence, formula, ("logits", "log p", "p"), self.columns(step), values, 1, working)
+        return StepExplanation(sentence, formula, ("logits", "log p", "p"), self.columns(step), values, 1, working)

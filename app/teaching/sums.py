@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gcn_core.data import counted
+from gcn_core.wording import counted
 
 
 def number(value: float, *, bracket: bool = False) -> str:

@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 
 from gcn_core import Run, train_step
-from gcn_core.inspection import Backward, Trace, backward_pass
+from gcn_lab.inspection import Backward, Trace, backward_pass
 
+from .explanation import Line, StepExplanation
 from .narration import printed
 from .sums import number
-from .telling import Line, Telling
 
 NOT_MADE = "With your edits no such update is made: a typed weight stays, and the others are those of the run."
 
@@ -40,7 +40,7 @@ def _loss(run: Run, trace: Trace, loss: float, backward: Backward | None) -> Lin
         balanced = ", with each class weighing the same" if run.config.balance else ""
         mean = f", which is {number(backward.loss)}" if backward else ""
         sentence += f"The training loss is its mean over the {len(graph.split.train):,} training nodes{balanced}{mean}."
-    telling = Telling(
+    telling = StepExplanation(
         sentence,
         r"\ell_i = -\log p_{i,y_i}",
         ("loss",),
@@ -71,7 +71,7 @@ def _backward(run: Run, trace: Trace, backward: Backward) -> Line:
     sentence += "It starts at the logits." if trains else "This node is not in the training set, so none starts at it."
     formula = r"\partial L / \partial z_{ic} = (p_{ic} - y_{ic}) / n"
     values = np.array([trace.probabilities, truth, gradient])
-    telling = Telling(sentence, formula, ("p", "truth", "gradient"), graph.class_names, values, 2, working)
+    telling = StepExplanation(sentence, formula, ("p", "truth", "gradient"), graph.class_names, values, 2, working)
     shape, shown = f"{graph.num_nodes} × {graph.num_classes}", partial(printed, f"logits.grad[{trace.node}]", gradient)
     return Line("backward", "backward", "train_step", _source(".backward("), shape, shown, telling)
 
@@ -101,7 +101,7 @@ def _update(run: Run, trace: Trace, backward: Backward) -> Line:
     classes = run.graph.class_names
     columns = classes if len(classes) == values.shape[1] else [f"column {column}" for column in range(values.shape[1])]
     formula = r"w \leftarrow w - \eta\, \hat m / \sqrt{\hat v}"
-    telling = Telling(sentence, formula, ("before", "gradient", "update", "after"), columns, values, 2, working)
+    telling = StepExplanation(sentence, formula, ("before", "gradient", "update", "after"), columns, values, 2, working)
     shape, shown = (
         "{} × {}".format(*weight.before.shape),
         partial(printed, f'model.state_dict()["{name}"][{at}]', weight.after[at]),

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gcn_core.inspection import Kind
+from gcn_lab.inspection import Kind
 
-from .telling import Line
+from .explanation import Line
 
 
 class Stop(NamedTuple):

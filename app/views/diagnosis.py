@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from gcn_core.experiments import SETTINGS
-from gcn_core.runs import diagnose
+from gcn_lab.experiments import SETTINGS
+from gcn_lab.runs import diagnose
 
 from ..state.visitor import Visitor
 from ..text import plain

@@ -11,8 +11,8 @@ import safetensors.numpy
 import streamlit as st
 
 from gcn_core import Graph, InputError, Run
-from gcn_core.maps import mapped_nodes
-from gcn_core.runs import SUFFIX
+from gcn_lab.embedding import mapped_nodes
+from gcn_lab.runs import SUFFIX
 
 from .. import exports, scripts
 from ..session import current
@@ -20,8 +20,8 @@ from ..state.registry import REGISTRY
 from ..state.sizes import graph_holdings
 from ..state.visitor import Visitor
 from ..text import listed, plain, short
-from ..work.apart import apart
 from ..work.mapping import MapJob
+from ..work.subprocesses import apart
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gcn_core.data import counted
+from gcn_core.wording import counted
 
 from ..state.visitor import Visitor
 

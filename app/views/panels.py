@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gcn_core import Graph, Run
-from gcn_core.maps import Frame, mapped_nodes
+from gcn_lab.embedding import Frame, mapped_nodes
 
 from ..chart import chart
 from ..figures.maps import FEW, GRAPH, Panel, cast, maps_figure

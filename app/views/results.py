@@ -9,8 +9,10 @@ import numpy as np
 import streamlit as st
 
 from gcn_core import Graph
-from gcn_core.data import counted
-from gcn_core.runs import Activations, class_scores, summarise
+from gcn_core.scores import class_scores, summarise
+from gcn_core.wording import counted
+from gcn_lab.graphs import beside
+from gcn_lab.runs import Activations
 
 from ..chart import chart, mount
 from ..figures.grids import confusion_figure
@@ -118,7 +120,7 @@ def node_list(
 
     The nodes' own columns are added, unless `own_columns` is false because it ends in them already.
     """
-    table = graph.columns.beside(table, rows[: len(table)]) if own_columns else table.copy()
+    table = beside(table, graph.columns, rows[: len(table)]) if own_columns else table.copy()
     if graph.columns.name:  # it is the first of them
         name_title = table.columns[-len(graph.columns.cells)]
         table.insert(1, name_title, table.pop(name_title))

@@ -8,9 +8,10 @@ from dataclasses import replace
 import streamlit as st
 
 from gcn_core import PRESETS, Config
-from gcn_core.data import BUILT_IN, counted
-from gcn_core.experiments import DRAWN, SETTINGS, SYNTHETIC
-from gcn_core.runs import Recipe
+from gcn_core.data import BUILT_IN
+from gcn_core.wording import counted
+from gcn_lab.experiments import DRAWN, SETTINGS, SYNTHETIC
+from gcn_lab.runs import Recipe
 
 from ..state import own_model
 from ..state.visitor import Visitor

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import streamlit as st
 
-from gcn_core.maps import mapped_nodes
+from gcn_lab.embedding import mapped_nodes
 
 from ..chart import chart, update
 from ..figures.colouring import colourings, groups_of, usual_colouring

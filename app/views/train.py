@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 import streamlit as st
 
-from gcn_core.runs import accuracy, summarise
+from gcn_core.scores import accuracy, summarise
 
 from ..chart import chart, update
 from ..figures.curves import curves_figure

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from gcn_core.experiments import SETTINGS
+from gcn_lab.experiments import SETTINGS
 
 from ..state.visitor import Visitor
 from ..text import plain

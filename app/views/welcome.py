@@ -7,7 +7,7 @@ import html
 import streamlit as st
 
 from gcn_core import Run
-from gcn_core.data import counted
+from gcn_core.wording import counted
 
 from ..state.visitor import Visitor
 from ..text import short

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 
 from gcn_core import Trainer
-from gcn_core.experiments import Setup
+from gcn_lab.experiments import Setup
 
 from .mapping import DEEP, LAYERS, STEP, MapJob
 from .playback import Playback

@@ -8,9 +8,9 @@ from time import monotonic
 from typing import Generic, TypeVar
 
 from gcn_core import Graph
-from gcn_core.experiments import SLICE_SECONDS, Sweep
+from gcn_lab.experiments import SLICE_SECONDS, Sweep
 
-from ..server import hosting
+from .. import hosting
 from .playback import is_large
 from .pool import ANSWER, BACKGROUND, POOL, Job
 

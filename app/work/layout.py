@@ -10,8 +10,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from gcn_core import Graph
-from gcn_core.data import Drawing, drawable_nodes
-from gcn_core.maps import draw_graph
+from gcn_lab.embedding import draw_graph
+from gcn_lab.graphs import Drawing, drawable_nodes
 
 MAX_DRAWN, MAX_EDGES = 3500, 12_000
 KEPT = 16

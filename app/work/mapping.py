@@ -10,9 +10,9 @@ from time import monotonic, sleep
 import numpy as np
 
 from gcn_core import Run
-from gcn_core.inspection import layer_values, smoothed, step_values
-from gcn_core.maps import Frame, MapSeries, mapped_nodes
-from gcn_core.runs import Activations
+from gcn_lab.embedding import Frame, MapSeries, mapped_nodes
+from gcn_lab.inspection import layer_values, smoothed, step_values
+from gcn_lab.runs import Activations
 
 from .playback import Moment, Playback
 from .pool import ANSWER, BACKGROUND, POOL, Job

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from time import monotonic
 
 from gcn_core import Config, Graph, Run, Trainer
-from gcn_core.experiments import SLICE_SECONDS, epoch_cost
-from gcn_core.runs import Activations
+from gcn_lab.experiments import SLICE_SECONDS, epoch_cost
+from gcn_lab.runs import Activations
 
 from .pool import POOL, TRAINING, Job
 

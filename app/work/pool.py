@@ -13,7 +13,8 @@ from time import monotonic, sleep, thread_time
 from typing import Protocol
 from weakref import WeakKeyDictionary
 
-from gcn_core import CORES, InputError, paced
+from gcn_core import InputError
+from gcn_lab.system import CORES, paced
 
 # How many seconds each kind of work can wait while others want a turn. The most overdue job goes first, so live
 # map frames are what gives way under load, and yet nothing starves.

@@ -1,65 +1,22 @@
-"""Graphs: the built-in ones, users' own, and splits.
+"""The graph, its splits and scaling, and the built-in graphs. Reading a user's own files is `gcn_lab`'s work."""
 
-`loading` has one of the `readers` read the files. What it finds, by way of `tables` if it has columns, goes to
-`assemble`.
-"""
+from typing import TYPE_CHECKING
 
-from . import limits
-from .apart import end_with, worker
-from .builtin import ASSETS, BUILT_IN
-from .drawn import Drawing, Drawn
-from .files import File
-from .loading import load, survey
-from .messages import Damaged, counted, quoted, reading
-from .options import (
-    COLUMN_TYPES,
-    EDGE_ROLES,
-    FILE_OPTIONS,
-    FILE_ROLES,
-    KEPT,
-    NODE_ROLES,
-    SEPARATORS,
-    FileSurvey,
-    Survey,
-)
+from ..lazy import on_first_use
+from .builtin import ASSETS, BUILT_IN, built_in
 from .settings import AUTO, Setting, SettingError
-from .statistics import Statistics, drawable_nodes, fingerprint, statistics
-from .words import pieces_of, words_in
-from .writing import check_writable, write_file
 
-__all__ = [
-    "ASSETS",
-    "AUTO",
-    "BUILT_IN",
-    "COLUMN_TYPES",
-    "EDGE_ROLES",
-    "FILE_OPTIONS",
-    "FILE_ROLES",
-    "KEPT",
-    "NODE_ROLES",
-    "SEPARATORS",
-    "Damaged",
-    "Drawing",
-    "Drawn",
-    "File",
-    "FileSurvey",
-    "Setting",
-    "SettingError",
-    "Statistics",
-    "Survey",
-    "check_writable",
-    "counted",
-    "drawable_nodes",
-    "end_with",
-    "fingerprint",
-    "limits",
-    "load",
-    "pieces_of",
-    "quoted",
-    "reading",
-    "statistics",
-    "survey",
-    "words_in",
-    "worker",
-    "write_file",
-]
+if TYPE_CHECKING:
+    from gcn_lab.graphs import Drawing as Drawing
+    from gcn_lab.importing import File as File
+    from gcn_lab.importing import load as load
+    from gcn_lab.importing import survey as survey
+
+__all__ = ["ASSETS", "AUTO", "BUILT_IN", "Setting", "SettingError", "built_in"]
+_OF_THE_LAB = {
+    "Drawing": "gcn_lab.graphs",
+    "File": "gcn_lab.importing",
+    "load": "gcn_lab.importing",
+    "survey": "gcn_lab.importing",
+}
+__getattr__ = on_first_use(__name__, _OF_THE_LAB)

@@ -6,10 +6,9 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from .files import Source
+from ..errors import require_one_of
 from .graph import Graph
-from .readers.stored import read_npz
-from .storage import graph_from_arrays
+from .storage import read_graph
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the assets inside the package; a checkout keeps them beside it.
@@ -28,5 +27,5 @@ BUILT_IN: dict[str, str] = {
 @cache
 def built_in(name: str) -> Graph:
     """The graph under a key of BUILT_IN, read once a process."""
-    path = ASSETS / "graphs" / f"{name}.npz"
-    return replace(graph_from_arrays(read_npz(Source.of(path))), textbook=True)
+    require_one_of("The graph", name, BUILT_IN)
+    return replace(read_graph(ASSETS / "graphs" / f"{name}.npz"), textbook=True)

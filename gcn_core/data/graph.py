@@ -12,11 +12,11 @@ from typing import TypeVar
 import numpy as np
 import scipy.sparse as sp
 
+from ..cached import cached_property
+from ..display import html_table
 from ..errors import InputError
-from ..fast.cached import cached_property
-from .columns import NodeColumns, mentioning
-from .display import html_table
-from .messages import listed
+from ..wording import listed
+from .columns import NodeColumns
 from .scaling import Scaling
 
 UNLABELLED = -1
@@ -190,7 +190,12 @@ class Graph:
 
     def find(self, words: str) -> np.ndarray:
         """The rows of the nodes that have each of these words in their id or a column, in any letter case."""
-        return mentioning(words, [self.node_ids, *self.columns.cells.values()])
+        rows, searched = np.arange(self.num_nodes), words.lower().split()[:20]
+        if not searched:
+            return rows[:0]
+        columns = [self.node_ids, *(column.texts(rows) for column in self.columns.cells.values())]
+        about_each = (" ".join(cells).lower() for cells in zip(*columns, strict=True))
+        return np.flatnonzero([all(word in text for word in searched) for text in about_each])
 
     def neighbours(self, row: int) -> np.ndarray:
         adjacency = self.adjacency

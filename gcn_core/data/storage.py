@@ -1,90 +1,87 @@
-"""A Graph as plain named arrays."""
+"""A Graph as plain named arrays, which is how the built-in ones are stored. docs/run-files.md lists the arrays."""
 
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from ..errors import InputError
-from . import limits
-from .assemble import Draft, assemble
-from .columns import NodeColumns
-from .edges import Edges
-from .features import Features
+from .columns import Column, NodeColumns
 from .graph import Graph, Split
-from .labels import Classes
-from .matrices import CSR_PARTS, csr_from_arrays, numbers, whole_numbers
-from .messages import reading
 from .scaling import Scaling
 
-_TEXTS = ("node_ids", "feature_names", "class_names", "notes")
-_SCALING_PARTS = ("by_row", "centre", "spread", "compressed")
+Arrays = Mapping[str, Any]
+TEXTS = ("node_ids", "feature_names", "class_names", "notes")
+CSR_PARTS = ("data", "indices", "indptr", "shape")
 
 
 def graph_to_arrays(graph: Graph) -> dict[str, np.ndarray]:
     # Text travels as JSON: a NumPy string array would pad every id to the longest.
     about = {"name": graph.name, "textbook": graph.textbook, "columns": graph.columns.described()}
-    text = json.dumps(about | {key: getattr(graph, key) for key in _TEXTS})
+    text = json.dumps(about | {key: getattr(graph, key) for key in TEXTS})
     arrays = {"text": np.frombuffer(text.encode(), np.uint8), "labels": graph.labels, **graph.columns.arrays()}
     for name, matrix in (("features", graph.features), ("edges", sp.triu(graph.adjacency, format="csr"))):
         arrays |= {f"{name}_{part}": np.asarray(getattr(matrix, part)) for part in CSR_PARTS}
-    arrays |= {f"scaling_{part}": getattr(graph.scalings["sum"], part) for part in _SCALING_PARTS[:-1]}
-    arrays |= {f"length_{part}": getattr(graph.scalings["length"], part) for part in _SCALING_PARTS}
-    return arrays | {f"split_{part}": getattr(graph.split, part) for part in ("train", "val", "test")}
+    for prefix, scaling in (("scaling", graph.scalings["sum"]), ("length", graph.scalings["length"])):
+        arrays |= {f"{prefix}_{part}": getattr(scaling, part) for part in ("by_row", "centre", "spread")}
+    arrays["length_compressed"] = graph.scalings["length"].compressed
+    return arrays | {f"split_{part}": rows for part, rows in vars(graph.split).items()}
 
 
-def graph_from_arrays(arrays: Mapping[str, Any]) -> Graph:
-    """The inverse of graph_to_arrays. Arrays under other names are ignored."""
-    with reading("The stored graph", "a whole graph"):
-        limits.check_count("The stored graph", arrays["labels"].size, limits.MAX_NODES, "nodes")
-        text = json.loads(np.asarray(arrays["text"]).tobytes())
-        for strings in ([text["name"]], *(text[key] for key in _TEXTS)):
-            _require(isinstance(strings, list) and set(map(type, strings)) <= {str}, "names")
-        features, upper = csr_from_arrays(arrays, "features_"), csr_from_arrays(arrays, "edges_", limits.MAX_EDGES)
-        _require(np.isfinite(features.data).all() and features.shape[1] > 0, "features")
-        _require(upper.shape == (features.shape[0],) * 2, "edges")
-        split = Split(*(np.asarray(arrays[f"split_{part}"]) for part in ("train", "val", "test")))
-        graph = assemble(
-            Draft(
-                name=text["name"],
-                edges=Edges.from_matrix(upper),
-                classes=Classes(whole_numbers(arrays["labels"], "The stored labels"), text["class_names"]),
-                node_ids=text["node_ids"],
-                features=Features(features, text["feature_names"], _scalings(arrays, features.shape[1])),
-                split=split,
-                columns=NodeColumns.restored(text.get("columns", NodeColumns().described()), arrays, features.shape[0]),
-            )
+def read_graph(path: str | os.PathLike[str]) -> Graph:
+    """From an .npz of those arrays. It checks nothing, so it is for files that this package wrote."""
+    with np.load(path) as arrays:
+        text = stored_text(arrays)
+        upper = _stored_matrix(arrays, "edges")  # each edge once
+        return Graph(
+            name=text["name"],
+            node_ids=tuple(text["node_ids"]),
+            features=_stored_matrix(arrays, "features"),
+            feature_names=tuple(text["feature_names"]),
+            scalings=stored_scalings(arrays),
+            adjacency=(upper + upper.T).tocsr(),
+            labels=arrays["labels"],
+            class_names=tuple(text["class_names"]),
+            split=stored_split(arrays),
+            notes=tuple(text["notes"]),
+            textbook=text.get("textbook", False),
+            columns=stored_columns(arrays, text),
         )
-        # What assembling repairs in a user's file is damage in a stored graph.
-        _require(graph.num_edges == upper.nnz, "edges")
-        _require(all(map(np.array_equal, vars(graph.split).values(), vars(split).values())), "split")
-        return replace(graph, notes=tuple(text["notes"]), textbook=text.get("textbook") is True)
 
 
-def _scalings(arrays: Mapping[str, Any], width: int) -> dict[str, Scaling]:
-    """Format version 1 has only the textbook's scaling, whose columns then serve both."""
-    textbook = [*(arrays[f"scaling_{part}"] for part in _SCALING_PARTS[:-1]), np.zeros(width, bool)]
-    has_length = any(f"length_{part}" in arrays for part in _SCALING_PARTS)
-    stored = {
-        "length": [arrays[f"length_{part}"] for part in _SCALING_PARTS] if has_length else textbook,
-        "sum": textbook,
-    }
-    scalings = {}
-    for name, (by_row, centre, spread, compressed) in stored.items():
-        centre, spread = (numbers(values, "A scaling").astype(float) for values in (centre, spread))
-        _require(all(values.shape == (width,) for values in stored[name]), "scaling")
-        _require(by_row.dtype == compressed.dtype == bool and np.isfinite([centre, spread]).all(), "scaling")
-        by_row, compressed = np.array(by_row), np.array(compressed)
-        _require((spread > 0).all() and not (centre[by_row].any() or compressed[by_row].any()), "scaling")
-        scalings[name] = Scaling(name, by_row, centre, spread, compressed)
-    return scalings
+def stored_text(arrays: Arrays) -> dict[str, Any]:
+    return json.loads(np.asarray(arrays["text"]).tobytes())
 
 
-def _require(sound: object, part: str) -> None:
-    if not sound:
-        raise InputError(f"The stored graph is damaged in its {part}.")
+def _stored_matrix(arrays: Arrays, name: str) -> sp.csr_matrix:
+    data, indices, indptr, shape = (arrays[f"{name}_{part}"] for part in CSR_PARTS)
+    return sp.csr_matrix((data, indices, indptr), tuple(shape))
+
+
+def stored_split(arrays: Arrays) -> Split:
+    return Split(*(np.asarray(arrays[f"split_{part}"]) for part in ("train", "val", "test")))
+
+
+def stored_scalings(arrays: Arrays) -> dict[str, Scaling]:
+    """Where only the textbook's scaling is stored, its columns serve both."""
+    by_sum = [np.array(arrays[f"scaling_{part}"]) for part in ("by_row", "centre", "spread")]
+    by_sum.append(np.zeros_like(by_sum[0]))  # it draws no outliers in
+    by_length = by_sum
+    if any(name.startswith("length_") for name in arrays):
+        by_length = [np.array(arrays[f"length_{part}"]) for part in ("by_row", "centre", "spread", "compressed")]
+    return {"length": Scaling("length", *by_length), "sum": Scaling("sum", *by_sum)}
+
+
+def stored_columns(arrays: Arrays, text: Mapping[str, Any]) -> NodeColumns:
+    described = text.get("columns", NodeColumns().described())
+    cells, numbers = {}, {}
+    for index, title in enumerate(described["titles"]):
+        prefix = f"column_{index}"
+        cells[title] = Column(np.asarray(arrays[f"{prefix}_bytes"]), np.asarray(arrays[f"{prefix}_offsets"]))
+        if f"{prefix}_numbers" in arrays:
+            numbers[title] = np.asarray(arrays[f"{prefix}_numbers"], np.float64)
+    return NodeColumns(cells, described["name"], tuple(described["texts"]), numbers)

@@ -16,6 +16,7 @@ from app.cli import main
 from benchmarks.driver import ROOT, serving
 from benchmarks.student import visiting
 from gcn_core.data import ASSETS
+from gcn_lab.system import CORES
 from tests.app.waiting import wait_until
 
 
@@ -134,7 +135,7 @@ def test_the_wheel_works_outside_the_checkout_with_safe_defaults_and_no_generic_
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     (wheel,) = tmp_path.glob("*.whl")
     names = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
-    assert {name for name in names if not name.endswith(".dist-info")} == {"gcn_core", "gcn_explorer"}
+    assert {name for name in names if not name.endswith(".dist-info")} == {"gcn_core", "gcn_lab", "gcn_explorer"}
     assert b"Zhilin Yang" in zipfile.ZipFile(wheel).read("gcn_core/assets/graphs/PLANETOID-LICENSE")
     site = tmp_path / "site"
     subprocess.run(
@@ -159,7 +160,7 @@ def test_the_wheel_works_outside_the_checkout_with_safe_defaults_and_no_generic_
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(gcn.CORES < 2, reason="With one core, a sweep starts no process.")
+@pytest.mark.skipif(CORES < 2, reason="With one core, a sweep starts no process.")
 @pytest.mark.parametrize("ending", ["terminate", "kill"])
 def test_a_sweep_that_is_ended_leaves_no_process_behind(ending):
     command = [sys.executable, "-m", "app", "sweep", "cora", "--vary", "hidden=4,8,16,32", "--seeds", "500"]

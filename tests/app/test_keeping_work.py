@@ -11,8 +11,8 @@ import gcn_core as gcn
 from app.state import link, own_graphs
 from app.state.view import Control, Highlight
 from app.state.visitor import Visitor
-from gcn_core.data import File, survey
-from gcn_core.inspection.what_if import Isolate, SetWeights, edited_run
+from gcn_lab.importing import File, survey
+from gcn_lab.inspection.what_if import Isolate, SetWeights, edited_run
 from tests.app.waiting import finish, trained, visitor_on
 
 NODES = "id,kind,email,part,label\n" + "".join(

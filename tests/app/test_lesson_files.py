@@ -10,7 +10,7 @@ import gcn_core as gcn
 from app.state.visitor import Visitor
 from app.state.workbook import Page, Workbook, tally
 from app.teaching.lesson_files import KEYS, course, read_lesson
-from gcn_core.data import fingerprint
+from gcn_lab.graphs import fingerprint
 from tests.app.test_pages import figures, opened
 from tests.app.waiting import finish
 
@@ -161,9 +161,7 @@ def test_a_lesson_that_is_accepted_can_be_drawn(written, front, setup):
     opened("lessons", visitor).button(key="lesson-run").click().run()
     finish(visitor)
     page = opened("lessons", visitor)
-    assert (
-        figures(page) and not page.error and not page.warning and "What did you find" in str(page.get("bidi_component"))
-    )
+    assert figures(page) and not page.error and not page.warning and "note mine" in str(page.get("bidi_component"))
 
 
 def test_an_arms_own_seed_is_where_its_repeats_start(written):

@@ -78,7 +78,7 @@ def test_the_walk_has_ten_stops_in_the_order_of_the_pass(preset):
     lines = lines_of(gcn.train(gcn.load("toy"), gcn.Config.preset(preset, epochs=2)), "A", training=True)
     route = [stop.line for stop in stops(lines)]
     assert route == sorted(set(route), key=lines.index) and len(route) == 10
-    assert [line.code for line in route[-2:]] == ["loss.backward()", "optimiser.step()"]
+    assert [line.code for line in route[-2:]] == ["loss.backward()", "optimizer.step()"]
 
 
 def test_the_blackboard_multiplies_out():

@@ -19,11 +19,12 @@ from app.state.view import Highlight
 from app.state.visitor import Visitor
 from app.text import read_number
 from app.views.inspect.words import shares_of_pieces
-from gcn_core.data import ASSETS, File
-from gcn_core.experiments import Setup, Sweep
-from gcn_core.inspection.what_if import Isolate, what_if
-from gcn_core.maps import Frame
-from gcn_core.trainer import Trainer
+from gcn_core.data import ASSETS
+from gcn_lab.embedding import Frame
+from gcn_lab.experiments import Setup, Sweep
+from gcn_lab.importing import File
+from gcn_lab.inspection.what_if import Isolate, what_if
+from gcn_lab.runs.trainer import Trainer
 from tests import models
 from tests.app.waiting import finish
 

@@ -13,16 +13,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gcn_core as gcn
-from app.server import downloads, hosting
+from app import hosting
+from app.server import downloads
 from app.state import link, own_model, registry, saved
 from app.state.arrival import Ticket, arrive
+from app.state.offers import Offers
 from app.state.registry import REGISTRY
 from app.state.upload import Upload
 from app.state.view import Control, Highlight, View
 from app.state.visitor import Visitor
-from gcn_core.data import ASSETS, File
-from gcn_core.experiments import Setup, Sweep
-from gcn_core.inspection.what_if import Isolate, SetEdge, SetFeature, Silence
+from gcn_core.data import ASSETS
+from gcn_lab.experiments import Setup, Sweep
+from gcn_lab.importing import File
+from gcn_lab.inspection.what_if import Isolate, SetEdge, SetFeature, Silence
 from tests.app.waiting import finish, trained, visitor_on
 from tests.reference import graphs
 
@@ -352,7 +355,7 @@ def test_a_downloads_address_never_gives_a_later_pages_file():
     def get(address):
         return downloads.serve(SimpleNamespace(path_params={"secret": address.rpartition("/")[2]}))
 
-    offers, answers = downloads.Offers([]), []
+    offers, answers = Offers([]), []
     cora = offers.add("predictions.csv", lambda: b"Cora")
     for _ in range(2):
         offers.begin_page()

@@ -19,10 +19,12 @@ from hypothesis import strategies as st
 
 import gcn_core as gcn
 from app import exports, scripts
-from gcn_core.data import ASSETS, File
-from gcn_core.experiments.setup import Setup
-from gcn_core.inspection.what_if import SetEdge, SetFeature, SetWeights, Silence, edited_run
-from gcn_core.runs.learner import Learner
+from gcn_core.data import ASSETS
+from gcn_lab.experiments.setup import Setup
+from gcn_lab.importing import File
+from gcn_lab.inspection.what_if import SetEdge, SetFeature, SetWeights, Silence, edited_run
+from gcn_lab.replay.learner import Learner
+from tests.core.test_alone import run_alone
 from tests.reference import close, configs, graphs
 
 VERSION_1 = Path(__file__).parent.parent / "fixtures" / "version-1.gcnrun"
@@ -223,19 +225,25 @@ def test_exported_weights_load_into_the_torch_module(cora_run):
         {"graph": "synthetic", "inputs": "features", "self_loops": False, "balance": True, "patience": 5},
     ],
 )
-def test_the_standalone_script_gives_the_runs_logits_and_trains_as_well_with_torch_alone(changes, tmp_path):
-    setup = Setup().changed(changes)
+def test_the_downloaded_program_gives_the_runs_logits_and_without_dropout_its_very_losses(changes, tmp_path):
+    setup = Setup().changed(changes | {"dropout": 0.0})
     run = gcn.train(setup.graph(), setup.config)
     zipfile.ZipFile(io.BytesIO(scripts.standalone(run, 7))).extractall(tmp_path)
-    program = tmp_path / "gcn-run" / "train.py"
-    imported = set(re.findall(r"(?m)^(?:import|from) (\w+)", program.read_text("utf-8")))
-    assert imported - sys.stdlib_module_names == {"torch", "numpy", "scipy"}
-    subprocess.run([sys.executable, "-I", program, "--weights"], cwd=tmp_path, check=True)
-    close(np.load(program.with_name("logits.npy")), run.activations(7).logits)
-    output = subprocess.check_output([sys.executable, "-I", program], cwd=tmp_path, text=True)
-    assert (
-        abs(float(re.findall(r"loss_val (\S+)", output)[-1]) - run.scores.val_loss[-1]) < 0.25 * run.scores.val_loss[0]
-    )
+    program = "import runpy; runpy.run_path('train.py'); sys.argv.append('--weights'); runpy.run_path('train.py')"
+    output = run_alone(tmp_path / "gcn-run", program)
+    close(np.load(tmp_path / "gcn-run" / "logits.npy"), run.activations(7).logits)
+    for name, losses in (("loss_train", run.scores.train_loss), ("loss_val", run.scores.val_loss)):
+        close(list(map(float, re.findall(rf"{name} (\S+)", output))), losses, 1e-3)
+    assert f"test accuracy {run.test_accuracy:.4f}" in output
+
+
+def test_the_downloaded_program_has_the_runs_dropout_and_none_of_the_nodes_columns():
+    run = gcn.train(gcn.load("computing"), gcn.Config.preset("gat", epochs=1, dropout=0.35))
+    with zipfile.ZipFile(io.BytesIO(scripts.standalone(run, 1))) as archive:
+        assert (
+            archive.read("gcn-run/train.py").decode().count("dropout=0.35") == 3
+        )  # the model, and both kinds of layer
+        assert not [name for name in np.load(archive.open("gcn-run/graph.npz")) if name.startswith("column")]
 
 
 @pytest.mark.slow

@@ -11,11 +11,11 @@ import psutil
 import pytest
 
 import gcn_core as gcn
-from app.work.apart import apart
 from app.work.jobs import Collector
 from app.work.pool import POOL, TRAINING, Job, Pool
-from gcn_core.experiments.sweep import Sweep
-from gcn_core.fast.threads import side_by_side
+from app.work.subprocesses import apart
+from gcn_lab.experiments.sweep import Sweep
+from gcn_lab.system.threads import side_by_side
 from tests.app.waiting import finish, trained, visitor_on, wait_until
 
 
@@ -101,7 +101,7 @@ def test_the_map_of_the_features_is_coloured_by_the_epoch_on_screen():
 
 
 def test_a_job_that_fails_says_so_and_does_not_spin(monkeypatch):
-    monkeypatch.setattr("gcn_core.experiments.sweep.epoch_cost", lambda *_: 1 / 0)
+    monkeypatch.setattr("gcn_lab.experiments.sweep.epoch_cost", lambda *_: 1 / 0)
     visitor = visitor_on()
     visitor.jobs.start_sweep("sweep", Sweep.grid(visitor.setup, {"hidden": [2, 4]}, 2), "", visitor.experiment.graph)
     job = visitor.jobs.sweeps()["sweep"]

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 import gcn_core as gcn
 from benchmarks import driver
-from gcn_core.data import File
+from gcn_lab.importing import File
 
 WORDS = {"heart": "stent artery valve", "lung": "airway cough breath"}
 

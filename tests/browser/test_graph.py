@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 import gcn_core as gcn
 from app.figures.networks import brief
-from gcn_core.inspection.what_if import SetEdge, what_if
+from gcn_lab.inspection.what_if import SetEdge, what_if
 
 NODES = "plot => plot._fullData.filter(trace => trace.customdata && !trace.meta).map(trace => [trace.x, trace.y])"
 

@@ -7,7 +7,7 @@ import gcn_core as gcn
 from app.teaching.sums import number
 from benchmarks import driver
 from gcn_core.data import ASSETS
-from gcn_core.inspection import attention
+from gcn_lab.inspection import attention
 from tests.browser.test_keeping import shown, train
 
 STARTER = (ASSETS / "examples" / "my_gcn.py").read_text("utf-8")

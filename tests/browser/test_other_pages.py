@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import gcn_core as gcn
 from app.teaching.sums import number
-from gcn_core.inspection.what_if import Isolate, what_if
+from gcn_lab.inspection.what_if import Isolate, what_if
 
 
 def test_the_inspector_writes_out_a_cell_explains_edits_and_walks(visit, cora, cora_run):
@@ -86,7 +86,7 @@ def test_the_code_is_worked_by_keyboard_prints_a_row_and_keeps_its_sum_above_the
     for stop in range(1, 10):
         expect(tab.page.get_by_text(f"{stop} of 10.")).to_be_visible()
         tab.press("Next")
-    expect(code.get_by_role("option", selected=True)).to_contain_text("optimiser.step()")
+    expect(code.get_by_role("option", selected=True)).to_contain_text("optimizer.step()")
     assert written.bounding_box()["y"] + written.bounding_box()["height"] < 768
 
 

@@ -13,7 +13,7 @@ from playwright.sync_api import Error, expect
 
 import gcn_core as gcn
 from gcn_core.data import ASSETS
-from gcn_core.experiments.setup import Setup
+from gcn_lab.experiments.setup import Setup
 
 ENDS = {
     "Hidden size": (1, 1024),

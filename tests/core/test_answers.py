@@ -11,10 +11,10 @@ from sklearn.metrics import f1_score
 
 import gcn_core as gcn
 from benchmarks.answers import with_flipped_labels
-from gcn_core.answers import CrossValidation
-from gcn_core.answers.tuning import rotations
 from gcn_core.data.graph import Split
-from gcn_core.experiments import Setup, Sweep
+from gcn_lab.answers import CrossValidation
+from gcn_lab.answers.tuning import changes_from, rotations
+from gcn_lab.experiments import Setup, Sweep
 
 SMALL = gcn.generate(gcn.Synthetic(nodes=240, classes=3))
 QUICK = gcn.Config(epochs=30)
@@ -98,7 +98,9 @@ def test_tuning_leaves_a_misleading_graph_and_is_blind_to_the_test_labels():
     labels[graph.split.test] = 0
     search, other = (gcn.Tuning(each, config).finish() for each in (graph, replace(graph, labels=labels)))
     assert search.table.equals(other.table) and search.best == other.best
-    assert {"weight_decay", "scaling", "balance", "conv", "inputs"} <= set(search.table["setting"])
+    assert {"weight_decay", "scaling", "conv", "inputs"} <= set(search.table["setting"])
+    tries_balance = [{"balance": True} in changes_from(each, config) for each in (graph, gcn.load("cora"))]
+    assert tries_balance == [False, True]  # this graph's classes are even, and Cora's are not
     assert gcn.train(graph, search.best).test_accuracy > gcn.train(graph, config).test_accuracy + 0.2
     (first,) = search.kept[1].candidate.change.items()
     assert (

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gcn_core as gcn
-from gcn_core.experiments import SETTINGS, Setup, why_idle
+from gcn_lab.experiments import SETTINGS, Setup, why_idle
 from tests.reference import CONVS, configs, graphs
 
 SHORT = gcn.Config(hidden=4, dropout=0.6, epochs=20)

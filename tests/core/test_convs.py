@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from torch_geometric.nn import GATConv, SAGEConv
 
 import gcn_core as gcn
-from gcn_core.data import File
-from gcn_core.experiments import Setup
-from gcn_core.fast.dropout import SeededDropout
-from gcn_core.fast.fields import plain_field
-from gcn_core.inspection import Kind, attention, backward_pass, training_nodes_reached
-from gcn_core.inspection.what_if import Isolate, SetFeature, edited, what_if
+from gcn_lab.experiments import Setup
+from gcn_lab.fast.dropout import SeededDropout
+from gcn_lab.fast.receptive_fields import plain_field
+from gcn_lab.importing import File
+from gcn_lab.inspection import Kind, attention, backward_pass, training_nodes_reached
+from gcn_lab.inspection.what_if import Isolate, SetFeature, edited, what_if
 from tests.reference import CONVS, close, configs, graphs
 
 OTHERS = CONVS | {"conv": st.sampled_from(["sage", "gat"])}

@@ -13,8 +13,8 @@ from sklearn.preprocessing import normalize
 
 import gcn_core as gcn
 from benchmarks import made_up
-from gcn_core.inspection.what_if import SetEdge, what_if
-from gcn_core.runs.evaluation import summarise
+from gcn_core.scores import summarise
+from gcn_lab.inspection.what_if import SetEdge, what_if
 from tests.reference import close, dense_pass, graphs
 
 KINDS = {

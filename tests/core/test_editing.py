@@ -10,9 +10,9 @@ import torch.nn.functional as F
 import gcn_core as gcn
 from app.teaching.narration import Narrator
 from app.teaching.update import closing_lines
-from gcn_core.inspection import backward_pass, probabilities_over, training_nodes_reached
-from gcn_core.inspection.what_if import Isolate, Silence, what_if
-from gcn_core.runs.probe import quickest_input
+from gcn_lab.inspection import backward_pass, probabilities_over, training_nodes_reached
+from gcn_lab.inspection.what_if import Isolate, Silence, what_if
+from gcn_lab.replay.probe import quickest_input
 from tests.reference import close, dense_adjacency, dense_features, training_loss, with_gradients
 
 

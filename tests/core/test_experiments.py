@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 import gcn_core as gcn
 from gcn_core.data.splits import draw_split
-from gcn_core.data.statistics import statistics
-from gcn_core.experiments import parse_values
-from gcn_core.experiments import sweep as sweep_module
-from gcn_core.experiments import trial as trial_module
-from gcn_core.experiments.setup import SETTINGS, Setup
-from gcn_core.experiments.sweep import Sweep
+from gcn_lab.experiments import parse_values
+from gcn_lab.experiments import sweep as sweep_module
+from gcn_lab.experiments import trial as trial_module
+from gcn_lab.experiments.setup import SETTINGS, Setup
+from gcn_lab.experiments.sweep import Sweep
+from gcn_lab.graphs.statistics import statistics
 from tests.reference import close, configs
 
 

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gcn_core as gcn
-from gcn_core.inspection.explanation import unit_profile
-from gcn_core.inspection.learning import backward_pass, probabilities_over, training_nodes_reached
-from gcn_core.inspection.neighbourhood import neighbourhood
-from gcn_core.inspection.suggestions import suggest
-from gcn_core.inspection.what_if import Isolate, SetEdge, SetFeature, Silence, what_if
-from gcn_core.runs.learner import Checkpoint
+from gcn_lab.inspection.explanation import unit_profile
+from gcn_lab.inspection.learning import backward_pass, probabilities_over, training_nodes_reached
+from gcn_lab.inspection.neighbourhood import neighbourhood
+from gcn_lab.inspection.suggestions import suggest
+from gcn_lab.inspection.what_if import Isolate, SetEdge, SetFeature, Silence, what_if
+from gcn_lab.replay.learner import Checkpoint
 from tests.reference import (
     close,
     configs,

@@ -16,10 +16,10 @@ from sklearn.manifold import TSNE
 
 import gcn_core as gcn
 from benchmarks.peers import kl_divergence
-from gcn_core.maps import descent, tree
-from gcn_core.maps.affinities import affinities, nearest
-from gcn_core.maps.following import MapSeries, mapped_nodes
-from gcn_core.maps.projection import aligned, components
+from gcn_lab.embedding import descent, tree
+from gcn_lab.embedding.affinities import affinities, nearest
+from gcn_lab.embedding.following import MapSeries, mapped_nodes
+from gcn_lab.embedding.projection import aligned, components
 from tests.reference import close
 
 

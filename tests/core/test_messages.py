@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import gcn_core as gcn
-from gcn_core.inspection import layer_values, messages, nearest, smoothed
-from gcn_core.inspection.what_if import SetEdge, SetWeights, Silence, edited_run, what_if
+from gcn_lab.inspection import layer_values, messages, nearest, smoothed
+from gcn_lab.inspection.what_if import SetEdge, SetWeights, Silence, edited_run, what_if
 from tests.reference import close, dense_adjacency
 
 GRAPH = gcn.generate(gcn.Synthetic(nodes=60, degree=3))

@@ -8,9 +8,9 @@ from torch_geometric.nn import GCNConv
 
 import gcn_core as gcn
 from gcn_core.adjacency import normalise
-from gcn_core.fast.dropout import SeededDropout
-from gcn_core.fast.sparse import Dense, Sparse
-from gcn_core.inspection import backward_pass
+from gcn_lab.fast.dropout import SeededDropout
+from gcn_lab.fast.sparse import Dense, Sparse
+from gcn_lab.inspection import backward_pass
 from tests.reference import close, configs, dense_pass, graphs, masks_of, training_loss, with_gradients
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sparse (CSR|invariant)")

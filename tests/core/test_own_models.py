@@ -7,10 +7,11 @@ import torch
 import torch.nn.functional as F
 
 import gcn_core as gcn
-from gcn_core.data import ASSETS, File
-from gcn_core.inspection import Kind, step_values
-from gcn_core.inspection.what_if import Isolate, edited, what_if
-from gcn_core.own import mistakes
+from gcn_core.data import ASSETS
+from gcn_lab.importing import File
+from gcn_lab.inspection import Kind, step_values
+from gcn_lab.inspection.what_if import Isolate, edited, what_if
+from gcn_lab.models import mistakes
 from tests import models
 from tests.app.test_narration import evaluate, lines_of
 from tests.reference import close
@@ -35,11 +36,11 @@ def test_it_trains_as_a_plain_loop_does(model, monkeypatch):
     run, tensors = gcn.train(KARATE, BRIEF, model=model), gcn.to_torch(KARATE)
     net, graph = model(34, 16, 2, 0.5), gcn.to_pyg(KARATE).edge_index if model is models.OfPyG else tensors.adj
     net.load_state_dict(run.model(0).state_dict())
-    optimiser = torch.optim.Adam(net.parameters(), 0.01, weight_decay=5e-4)
+    optimizer = torch.optim.Adam(net.parameters(), 0.01, weight_decay=5e-4)
     for _ in range(25):
-        optimiser.zero_grad()
+        optimizer.zero_grad()
         F.cross_entropy(net(tensors.features, graph)[tensors.idx_train], tensors.labels[tensors.idx_train]).backward()
-        optimiser.step()
+        optimizer.step()
     close(run.activations().logits, net(tensors.features, graph).detach(), 1e-3)
 
 

@@ -17,12 +17,13 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_info
 
 import gcn_core as gcn
-from gcn_core import trainer as trainer_module
 from gcn_core.data.graph import Split
-from gcn_core.fast.dropout import SeededDropout
-from gcn_core.fast.threads import side_by_side
-from gcn_core.runs.evaluation import class_scores
-from gcn_core.runs.memory import check_memory
+from gcn_core.scores import class_scores
+from gcn_lab.fast.dropout import SeededDropout
+from gcn_lab.replay.memory import check_memory
+from gcn_lab.runs import trainer as trainer_module
+from gcn_lab.system import CORES
+from gcn_lab.system.threads import side_by_side
 from tests.reference import close, configs, dense_pass, graphs, masks_of, mean_loss, with_gradients
 
 
@@ -60,7 +61,7 @@ def test_a_whole_run_matches_a_separate_torch_implementation_given_the_same_coin
     x = torch.tensor(normalize(graph.features, "l1").toarray())
     weights = {key: torch.tensor(values, requires_grad=True) for key, values in run.weights(0).items()}
     decays = {key: 5e-4 if preset != "paper" or "layers.0" in key else 0 for key in weights}
-    optimiser = torch.optim.Adam([{"params": [weights[key]], "weight_decay": decays[key]} for key in weights], lr=0.01)
+    optimizer = torch.optim.Adam([{"params": [weights[key]], "weight_decay": decays[key]} for key in weights], lr=0.01)
 
     def network(coins=None):
         def drop(h, site):
@@ -72,9 +73,9 @@ def test_a_whole_run_matches_a_separate_torch_implementation_given_the_same_coin
         return a @ (drop(h.relu(), 1) @ weights["layers.1.weight"]) + weights.get("layers.1.bias", 0)
 
     for epoch in range(1, 201):
-        optimiser.zero_grad()
+        optimizer.zero_grad()
         mean_loss(graph, network(SeededDropout(0, epoch, None)), graph.split.train).backward()
-        optimiser.step()
+        optimizer.step()
     close(run.activations().logits, network().detach(), 0.01)
 
 
@@ -90,13 +91,13 @@ def test_a_run_follows_torchs_adam_on_the_whole_dense_graph(preset, balance):
     groups = [
         {"params": [w], "weight_decay": 5e-4 * (preset != "paper" or "layers.0" in name)} for name, w in weights.items()
     ]
-    optimiser, val = torch.optim.Adam(groups, lr=0.01), graph.split.val
+    optimizer, val = torch.optim.Adam(groups, lr=0.01), graph.split.val
     for row in run.history.itertuples():
-        optimiser.zero_grad()
+        optimizer.zero_grad()
         dropped = dense_pass(graph, config, weights, masks=masks_of(run, row.epoch))[0]
         loss = mean_loss(graph, dropped, graph.split.train, balance)
         loss.backward()
-        optimiser.step()
+        optimizer.step()
         logits = dense_pass(graph, config, weights)[0]
         close(row.train_loss, loss.item())
         close(row.val_loss, mean_loss(graph, logits, val, balance).item())
@@ -250,7 +251,7 @@ def test_work_that_finds_every_helper_busy_is_not_kept_in_their_queue():
         everyone.wait(30)
         everyone.wait(30)
 
-    helpers = max(gcn.CORES - 1, 1)
+    helpers = max(CORES - 1, 1)
     everyone, alive, done, kept = threading.Barrier(helpers + 1), weakref.WeakSet(), [], []
     side_by_side([multiply_meanwhile, *[keep_busy] * helpers])
     assert (len(done), kept) == (5, [0])

@@ -3,8 +3,8 @@ from typing import Any
 
 import pytest
 
-from gcn_core.data import File, load
 from gcn_core.data.graph import Graph
+from gcn_lab.importing import File, load
 
 
 @pytest.fixture(scope="session")

@@ -8,9 +8,11 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from gcn_core.data import ASSETS, BUILT_IN, File, load
-from gcn_core.data.storage import graph_from_arrays, graph_to_arrays
+from gcn_core.data import ASSETS, BUILT_IN
+from gcn_core.data.storage import graph_to_arrays
 from gcn_core.errors import InputError
+from gcn_lab.importing import File, load
+from gcn_lab.importing.parts.stored_graph import graph_from_arrays
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 import scipy.sparse as sp
 
-from gcn_core.data import load, survey
 from gcn_core.errors import InputError
+from gcn_lab.importing import load, survey
 
 CASES = Path(__file__).parent / "cases"
 PATH = {("0", "1"), ("1", "2"), ("2", "3")}

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gcn_core.data import load, survey
 from gcn_core.errors import InputError
+from gcn_lab.importing import load, survey
 
 N = 120
 RANDOM = np.random.default_rng(3)

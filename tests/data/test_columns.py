@@ -1,6 +1,7 @@
 """Nodes keep their names, text and other columns."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,9 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gcn_core import InputError
-from gcn_core.data import File, load, pieces_of
-from gcn_core.data.columns import NodeColumns, mentioning
-from gcn_core.data.storage import graph_from_arrays, graph_to_arrays
+from gcn_core.data.columns import Column, NodeColumns
+from gcn_core.data.storage import graph_to_arrays, stored_columns
+from gcn_lab.graphs import categories
+from gcn_lab.importing import File, load, pieces_of
+from gcn_lab.importing.parts.kept_columns import from_arrow
+from gcn_lab.importing.parts.stored_graph import graph_from_arrays
 
 TRIALS = """id;title;summary;dose;site;label
 n1;Stent trial;a coated stent in the narrow artery;1,5;Oslo;heart
@@ -27,7 +31,7 @@ def test_columns_are_kept_as_typed_and_one_names_the_nodes(tables):
     assert graph.names([3, 0]) == ["Étude 丁", "Stent trial"]
     assert graph.columns.values("dose", [0, 2]) == ["1,5", ""]
     np.testing.assert_array_equal(graph.columns.numbers["dose"], [1.5, 2.25, np.nan, 10])
-    names, places = graph.columns.categories("site")
+    names, places = categories(graph.columns.cells["site"])
     assert (names, places.tolist()) == (["Oslo", "Lima"], [0, 1, 0, -1])
 
 
@@ -67,15 +71,16 @@ def test_the_same_numbers_under_other_names_are_another_graph(tables):
 
 @given(st.lists(st.text(max_size=8), min_size=1, max_size=8), st.integers(0, 2))
 def test_any_text_survives_being_stored(cells, skipped):
-    columns = NodeColumns({"a": pa.array(["x"] * skipped + cells, pa.string())[skipped:]}, "a")
+    columns = NodeColumns({"a": from_arrow(pa.array(["x"] * skipped + cells, pa.string())[skipped:])}, "a")
     np.savez(file := io.BytesIO(), **columns.arrays())
-    restored = NodeColumns.restored(columns.described(), np.load(io.BytesIO(file.getvalue())), len(cells))
+    restored = stored_columns(np.load(io.BytesIO(file.getvalue())), {"columns": columns.described()})
     assert restored.values("a", range(len(cells))) == cells
 
 
 @given(st.lists(st.text("abC. ", max_size=6), min_size=1, max_size=6), st.text("aBc.", min_size=1, max_size=2))
 def test_a_search_is_pythons_own_in(cells, word):
-    assert mentioning(word, [cells]).tolist() == [at for at, cell in enumerate(cells) if word.lower() in cell.lower()]
+    graph = replace(load(edges=[], labels=[0] * len(cells)), columns=NodeColumns({"a": Column.of(cells)}))
+    assert graph.find(word).tolist() == [at for at, cell in enumerate(cells) if word.lower() in cell.lower()]
 
 
 @given(st.text())

@@ -5,8 +5,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from gcn_core import Config, InputError, Trainer
-from gcn_core.data import Drawing
-from gcn_core.experiments import Setup
+from gcn_lab.experiments import Setup
+from gcn_lab.graphs import Drawing
 
 SLIDE = "features,x,y;node,P,1,1,a,train,1,0;node,Q,5,5,b,train,2,3;node,R,9,1,,test,0,-4;edges,Q,P,R"
 

@@ -4,7 +4,7 @@ import pytest
 import scipy.sparse as sp
 from sklearn.preprocessing import StandardScaler, normalize
 
-from gcn_core.data import load
+from gcn_lab.importing import load
 
 
 def with_columns(**columns):

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from gcn_core.data import File, load
 from gcn_core.errors import InputError
+from gcn_lab.importing import File, load
 
 FEATURES = np.array([[1, 0, 2], [0, 3, 0], [1, 1, 0], [0, 0, 12]], np.float32)
 LABELS = np.array([0, 1, 1, 0])

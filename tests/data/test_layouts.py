@@ -14,10 +14,10 @@ import pytest
 import scipy.io
 import scipy.sparse as sp
 
-from gcn_core.data import File, limits, load, survey
-from gcn_core.data.readers import delimited
-from gcn_core.data.tables import sheet
 from gcn_core.errors import InputError
+from gcn_lab.importing import File, limits, load, survey
+from gcn_lab.importing.readers import delimited
+from gcn_lab.importing.tables import sheet
 
 N = 40
 RANDOM = np.random.default_rng(5)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gcn_core.data import File, load
 from gcn_core.errors import InputError
+from gcn_lab.importing import File, load
 
 
 def gexf(namespace="http://gexf.net/1.3", declared="", values="", edges='<edge source="a" target="b"/>', key="for"):

@@ -17,11 +17,11 @@ import scipy.sparse as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gcn_core.data import File, limits, load
-from gcn_core.data.files import Source
-from gcn_core.data.readers.pickles import read_pickle
-from gcn_core.data.readers.stored import read_npz
 from gcn_core.errors import InputError
+from gcn_lab.importing import File, limits, load
+from gcn_lab.importing.parts.files import Source
+from gcn_lab.importing.readers.pickles import read_pickle
+from gcn_lab.importing.readers.stored import read_npz
 
 QUICK = settings(max_examples=100, deadline=None, derandomize=True, database=None)
 NODES, EDGES = b"id,label,size\na,x,1\nb,y,2.5\nc,x,4\n", b"source,target\na,b\nb,c\n"

@@ -5,8 +5,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from gcn_core.data import File, load, survey
 from gcn_core.errors import InputError
+from gcn_lab.importing import File, load, survey
 
 NODES = "id,label,size\n007,x,1.5\n7,y,-2\nNA,x,1250.25\nd,,4\n"
 EDGES = "source,target,weight\n007,7,0.5\n7,NA,2\n"

@@ -11,7 +11,7 @@ import numpy as np
 import streamlit as st
 
 from gcn_core import Graph, label_changes
-from gcn_core.data import counted
+from gcn_core.wording import counted
 
 from ...exports import to_csv
 from ...state import own_graphs

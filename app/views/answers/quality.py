@@ -6,7 +6,7 @@ from functools import partial
 
 import streamlit as st
 
-from gcn_core.answers import MOST_FOLDS, Check, CrossValidation
+from gcn_lab.answers import MOST_FOLDS, Check, CrossValidation
 
 from ...chart import chart
 from ...figures.checks import confidence_figure, rivals_figure

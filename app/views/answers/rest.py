@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import streamlit as st
 
 from gcn_core import Config, Graph, Trainer
-from gcn_core.answers import Refit, refit_setup
-from gcn_core.data import counted
-from gcn_core.experiments import Setup, trial_memory
+from gcn_core.wording import counted
+from gcn_lab.answers import Refit, refit_setup
+from gcn_lab.experiments import Setup, trial_memory
 
 from ...exports import to_csv
 from ...scripts import graph_expression

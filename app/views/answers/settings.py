@@ -7,8 +7,8 @@ from dataclasses import replace
 import streamlit as st
 
 from gcn_core import Tuning
-from gcn_core.answers import ROUNDS
-from gcn_core.data import counted
+from gcn_core.wording import counted
+from gcn_lab.answers import ROUNDS
 
 from ...chart import chart
 from ...figures.bars import bars_figure

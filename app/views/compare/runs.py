@@ -11,8 +11,8 @@ import pandas as pd
 import streamlit as st
 
 from gcn_core import Run, label_propagation
-from gcn_core.experiments import SETTINGS, shared_values
-from gcn_core.runs import accuracy, summarise
+from gcn_core.scores import accuracy, summarise
+from gcn_lab.experiments import SETTINGS, shared_values
 
 from ...chart import chart
 from ...exports import node_table, to_csv

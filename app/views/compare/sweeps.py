@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from gcn_core.experiments import SETTINGS, Sweep, parse_values
+from gcn_lab.experiments import SETTINGS, Sweep, parse_values
 
 from ...chart import chart
 from ...exports import to_csv

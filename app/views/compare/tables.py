@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from gcn_core.experiments import SETTINGS
+from gcn_lab.experiments import SETTINGS
 
 from ...text import short
 from ...widgets import named_value, settings_in_words

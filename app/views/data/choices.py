@@ -6,7 +6,7 @@ from functools import partial
 
 import streamlit as st
 
-from gcn_core.data import COLUMN_TYPES, KEPT, NODE_ROLES, Survey
+from gcn_lab.importing import COLUMN_TYPES, KEPT, NODE_ROLES, Survey
 
 from ...state.upload import Upload
 from ...text import in_terms_of, listed, plain, short

@@ -7,8 +7,8 @@ from typing import Any
 
 import streamlit as st
 
-from gcn_core.data import Drawing
-from gcn_core.experiments import DRAWN
+from gcn_lab.experiments import DRAWN
+from gcn_lab.graphs import Drawing
 
 from ...chart import chart
 from ...figures.drawing import drawing_figure

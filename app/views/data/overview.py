@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from gcn_core import Graph
-from gcn_core.data import Statistics, statistics
+from gcn_lab.graphs import Statistics, statistics
 
 from ...chart import chart
 from ...figures.bars import classes_figure, degrees_figure

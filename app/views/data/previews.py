@@ -9,7 +9,7 @@ from typing import Any
 
 import streamlit as st
 
-from gcn_core.data import EDGE_ROLES, KEPT, NODE_ROLES, FileSurvey, Survey
+from gcn_lab.importing import EDGE_ROLES, KEPT, NODE_ROLES, FileSurvey, Survey
 
 from ...state.upload import Upload
 from ...text import plain, short, shortened

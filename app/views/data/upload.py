@@ -10,8 +10,10 @@ from zipfile import BadZipFile, ZipFile
 import streamlit as st
 
 from gcn_core import InputError, ModelError, Run, load_run
-from gcn_core.data import ASSETS, File, Survey, counted, limits
-from gcn_core.own import OwnModel
+from gcn_core.data import ASSETS
+from gcn_core.wording import counted
+from gcn_lab.importing import File, Survey, limits
+from gcn_lab.models import OwnModel
 
 from ...chart import chart
 from ...figures.curves import curves_figure
@@ -23,7 +25,7 @@ from ...state.upload import Upload
 from ...state.visitor import Visitor
 from ...text import percent, plain, short
 from ...widgets import guarded, open_page
-from ...work import apart
+from ...work import subprocesses as apart
 from .. import downloads
 from . import choices, previews
 

@@ -9,7 +9,7 @@ import numpy as np
 import streamlit as st
 
 from gcn_core import Graph, InputError
-from gcn_core.data import counted
+from gcn_core.wording import counted
 
 from ...session import current
 from ...state.edits import Editor

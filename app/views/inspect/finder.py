@@ -10,8 +10,8 @@ from typing import Any
 import streamlit as st
 
 from gcn_core import Graph, InputError
-from gcn_core.data import counted, quoted
-from gcn_core.inspection import suggest
+from gcn_core.wording import counted, quoted
+from gcn_lab.inspection import suggest
 
 from ...exports import node_table
 from ...state.view import Control, Highlight

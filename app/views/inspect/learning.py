@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import streamlit as st
 
-from gcn_core.inspection import Backward, backward_pass, probabilities_over, training_nodes_reached
+from gcn_lab.inspection import Backward, backward_pass, probabilities_over, training_nodes_reached
 
 from ...chart import chart
 from ...figures.bars import largest_figure

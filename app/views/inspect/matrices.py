@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from gcn_core import InputError
-from gcn_core.inspection.what_if import SetWeights
+from gcn_lab.inspection.what_if import SetWeights
 
 from ...chart import chart
 from ...figures.grids import matrix_figure

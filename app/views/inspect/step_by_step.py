@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from gcn_core.inspection import Kind
+from gcn_lab.inspection import Kind
 
 from ...chart import chart, mount
 from ...figures.grids import matrix_figure
 from ...figures.style import magnitude
 from ...state.view import Control
 from ...state.visitor import Visitor
-from ...teaching.telling import Line
+from ...teaching.explanation import Line
 from ...text import short
 from ...widgets import choice, guarded, latest
 

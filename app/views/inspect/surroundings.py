@@ -10,14 +10,14 @@ import scipy.sparse as sp
 import streamlit as st
 
 from gcn_core import InputError
-from gcn_core.inspection import Kind, Trace, attention, messages, neighbourhood
+from gcn_lab.inspection import Kind, Trace, attention, messages, neighbourhood
 
 from ...chart import chart
 from ...figures.networks import Web, neighbourhood_figure, wave, web_of
 from ...figures.style import Figure
 from ...state.view import Control
 from ...state.visitor import Visitor
-from ...teaching.telling import Line
+from ...teaching.explanation import Line
 from ...text import short
 from ...widgets import choice
 from ...work.playback import Moment

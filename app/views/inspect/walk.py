@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import streamlit as st
 
-from gcn_core.inspection import Trace
+from gcn_lab.inspection import Trace
 
 from ...state.view import Control
 from ...state.visitor import Visitor
-from ...teaching.telling import Line
+from ...teaching.explanation import Line
 from ...teaching.walk import stops
 
 

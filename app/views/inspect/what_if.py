@@ -11,9 +11,9 @@ import numpy as np
 import streamlit as st
 
 from gcn_core import Config, Graph, InputError
-from gcn_core.data import counted
-from gcn_core.inspection.what_if import Edit, Isolate, SetEdge, SetFeature, SetWeights, Silence
-from gcn_core.runs import SUFFIX
+from gcn_core.wording import counted
+from gcn_lab.inspection.what_if import Edit, Isolate, SetEdge, SetFeature, SetWeights, Silence
+from gcn_lab.runs import SUFFIX
 
 from ...chart import chart
 from ...exports import node_table

@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from gcn_core import InputError
-from gcn_core.inspection import Explanation, unit_profile
+from gcn_lab.inspection import Explanation, unit_profile
 
 from ...chart import chart
 from ...figures.bars import classes_figure, largest_figure, nodes_figure

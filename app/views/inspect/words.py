@@ -9,8 +9,8 @@ import numpy as np
 import streamlit as st
 
 from gcn_core import Run
-from gcn_core.data import pieces_of, words_in
-from gcn_core.inspection import Explanation, nearest
+from gcn_lab.importing import pieces_of, words_in
+from gcn_lab.inspection import Explanation, nearest
 
 from ...exports import node_table
 from ...figures.style import magnitude

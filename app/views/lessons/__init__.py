@@ -11,10 +11,10 @@ from weakref import WeakValueDictionary
 
 import streamlit as st
 
-from gcn_core.data import counted
+from gcn_core.wording import counted
 
+from ... import hosting
 from ...chart import text_box
-from ...server import hosting
 from ...session import current
 from ...state import link
 from ...state.view import Control, PinnedTask

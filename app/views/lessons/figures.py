@@ -9,8 +9,8 @@ import numpy as np
 import streamlit as st
 
 from gcn_core import Run
-from gcn_core.data import counted
-from gcn_core.experiments import Sweep
+from gcn_core.wording import counted
+from gcn_lab.experiments import Sweep
 
 from ...chart import chart
 from ...figures.curves import overlay_figure

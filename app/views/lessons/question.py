@@ -9,9 +9,9 @@ from typing import Any
 
 import streamlit as st
 
-from gcn_core.data import counted
+from gcn_core.wording import counted
 
-from ...server import hosting
+from ... import hosting
 from ...state.registry import REGISTRY
 from ...state.visitor import Visitor
 from ...state.workbook import tally

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 import pandas as pd
 import streamlit as st
 
-from gcn_core.experiments import SETTINGS
+from gcn_lab.experiments import SETTINGS
 
 from ...chart import text_box
 from ...exports import to_workbook
