@@ -13,7 +13,7 @@ import streamlit as st
 
 from gcn_core import InputError
 from gcn_core.data import AUTO, BUILT_IN, SettingError
-from gcn_lab.experiments import SETTINGS, why_idle
+from gcn_lab.experiments import DRAWN, SETTINGS, SYNTHETIC, why_idle
 
 from .session import current
 from .state.view import MAX_TEXT, Control
@@ -21,6 +21,7 @@ from .text import plain
 from .work.pool import POOL
 
 UNLINKED = "unlinked-"  # begins the key of a widget that is declared to be no part of the address
+GRAPH_NAMES = BUILT_IN | {SYNTHETIC: "Synthetic", DRAWN: "Your drawing"}
 CHOICE_NAMES = {
     "both": "features and graph",
     "features": "features alone (MLP)",
@@ -64,7 +65,7 @@ def value_in_words(value: object) -> str:
 def named_value(name: str, value: Any) -> str:
     """A value of this setting, or a lesson's arm, as the controls would show it."""
     if name in ("arm", "graph"):
-        return BUILT_IN.get(value, str(value)) if name == "graph" else str(value)
+        return GRAPH_NAMES.get(value, str(value)) if name == "graph" else str(value)
     return preset_title(value) if name == "preset" else value_in_words(value)
 
 

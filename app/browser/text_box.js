@@ -7,7 +7,7 @@ function textBox({ data, parentElement, setTriggerValue }) {
   const slot = `gcn-explorer draft ${data.name}`
   if (!parentElement.querySelector(".gcn-text-box")) {
     const made = element(data.lines > 1 ? "textarea" : "input", { rows: data.lines, maxLength: data.longest })
-    made.draft = stored(slot)
+    Object.assign(made, { draft: stored(slot), storageKey: slot })
     parentElement.append(element("label", { className: "gcn-text-box" }, data.label, made))
   }
   const box = parentElement.querySelector(".gcn-text-box > *")
@@ -28,6 +28,13 @@ function textBox({ data, parentElement, setTriggerValue }) {
   if (box.draft === data.text && box.draft === box.sent) keep(null)
   if (box.value !== (box.draft ?? data.text)) box.value = box.draft ?? data.text
 }
+
+// What is typed in another tab of this browser shows here at once, so that a word typed here cannot replace it.
+addEventListener("storage", ({ key, newValue }) => {
+  for (const box of document.querySelectorAll(".gcn-text-box > *")) {
+    if (box.storageKey === key && newValue !== null) Object.assign(box, { value: newValue, draft: null })
+  }
+})
 
 // A frame may be denied storage.
 function stored(slot) {

@@ -78,8 +78,8 @@ def names_an_experiment(link: Link) -> bool:
 def follow(visitor: Visitor, link: Link) -> None:
     """It resets what it does not name. But one that names no experiment leaves the run on screen alone."""
     texts = {name: text for name, text in link if name not in NOT_OURS}
+    visitor.problems.clear()
     if texts:
-        visitor.problems.clear()
         visitor.view.follow({name: text for name, text in texts.items() if name not in EXPERIMENT})
     if names_an_experiment(link):
         with reported(visitor):  # if the run is refused, its node and edits are not for the one that stays

@@ -12,6 +12,7 @@ from gcn_lab.experiments import Setup
 from gcn_lab.importing import Survey
 
 from ..scripts import graph_expression, load_expression
+from ..text import listed, short
 from .corrections import Relabelling
 from .upload import Upload
 from .visitor import Visitor
@@ -66,10 +67,23 @@ def load(visitor: Visitor, upload: Upload, found: Survey) -> None:
         visitor.corrections.keep(replace(relabelling(visitor), steps=fitting), visitor.experiment.graph)
     if before and changes and fitting and changes.made_a_copy(before):
         show_relabelled(visitor)
+    _name_columns_still_held(visitor, family, found.graph)
     if before and fitting != steps:
         lost = len(dict(steps).keys() - dict(fitting).keys())
         visitor.losses.append(
             f"{lost or 'Some'} of your changes to labels do not fit this reading. They are still with “{before.name}”."
+        )
+
+
+def _name_columns_still_held(visitor: Visitor, earlier: list[Graph], graph: Graph) -> None:
+    """A column that has been left out is still in the runs that were made before."""
+    runs = [saved for saved in visitor.saved.runs if saved.setup.source in earlier]
+    titles = {title: None for saved in runs for title in saved.run.graph.columns.cells}
+    dropped = [f"“{short(title, 40)}”" for title in titles if title not in graph.columns.cells]
+    if dropped:
+        visitor.losses.append(
+            f"The earlier reading, with {listed(dropped)}, is still in {listed([saved.title for saved in runs])}. "
+            "You can remove a run on the Compare page."
         )
 
 

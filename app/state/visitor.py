@@ -143,7 +143,7 @@ class Visitor(Guest):
         is_whole = tuple(carried) == earlier.work.edits.made  # so that Undo still goes back the way that they came
         self.editor.take(earlier.work.edits if is_whole else Edits.of(carried))
         if lost := carrying.count(edits) - carrying.count(carried):
-            self.losses.append(
+            self.problems.append(  # no loss, and no longer true after the next change
                 f"This network has no place for {lost} of your edits and typed weights. "
                 f"They are still with {earlier.title}, on the Compare page."
             )

@@ -8,15 +8,14 @@ from dataclasses import replace
 import streamlit as st
 
 from gcn_core import PRESETS, Config
-from gcn_core.data import BUILT_IN
 from gcn_core.wording import counted
-from gcn_lab.experiments import DRAWN, SETTINGS, SYNTHETIC
+from gcn_lab.experiments import SETTINGS
 from gcn_lab.runs import Recipe
 
 from ..state import own_model
 from ..state.visitor import Visitor
 from ..text import recipe_in_words, short, shortened
-from ..widgets import CHOICE_NAMES, bound, preset_title, setting
+from ..widgets import CHOICE_NAMES, GRAPH_NAMES, bound, preset_title, setting
 
 RATES = (0.0001, 0.0003, 0.001, 0.003, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.3, 1.0)
 
@@ -54,10 +53,8 @@ def _section(visitor: Visitor, title: str, fill: Callable[[Visitor], None]) -> N
 def _graph(visitor: Visitor) -> None:
     source, graph = visitor.setup.source, visitor.experiment.graph
     own = {each.graph.key: each for each in sorted(visitor.saved.graphs, key=lambda each: each.graph.name)}
-    titles = shortened(
-        [*BUILT_IN.values(), "Synthetic", "Your drawing", *(each.graph.name for each in own.values())], 20
-    )
-    names = dict(zip([*BUILT_IN, SYNTHETIC, DRAWN, *own], titles, strict=True))
+    titles = shortened([*GRAPH_NAMES.values(), *(each.graph.name for each in own.values())], 20)
+    names = dict(zip([*GRAPH_NAMES, *own], titles, strict=True))
 
     def choose(key: str) -> None:
         if key in own:

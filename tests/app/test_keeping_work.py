@@ -141,7 +141,7 @@ def test_typed_weights_follow_a_class_that_is_renamed_a_node_at_a_time(conv):
     before = probabilities()
     for row in (0, 1):
         visitor.change({"drawing": visitor.setup.drawing.changed(row, label="zebra").text})
-    assert probabilities() == {"dog": before["dog"], "zebra": before["cat"]} and not visitor.losses
+    assert probabilities() == {"dog": before["dog"], "zebra": before["cat"]} and not visitor.problems
 
 
 def load(visitor, **options):
@@ -271,6 +271,7 @@ def test_corrections_stay_while_a_graph_needs_them_and_all_readings_of_an_upload
     trained(visitor)
     own_graphs.read_again(visitor)
     load(visitor, ignore_columns=["email"])
+    assert "with “email”, is still in run 1" in visitor.losses[0]
     second = visitor.setup.source
     own_graphs.show_relabelled(visitor)
     visitor.remove_graphs([second])

@@ -249,7 +249,9 @@ def test_typed_weights_outlast_a_change_to_the_drawing_as_far_as_they_fit():
     visitor.editor.type_weights("layers.0.weight", {(0, 1): 3.0, (1, 0): 4.0})
     visitor.restart(visitor.setup)
     visitor.change({"drawing": visitor.setup.drawing.with_features(1).text})
-    assert [edit.cells for edit in visitor.editor.made] == [((0, 1, 3.0),)] and "no place for 1 of" in visitor.losses[0]
+    assert [edit.cells for edit in visitor.editor.made] == [((0, 1, 3.0),)] and "no place for 1 of" in visitor.problems[
+        0
+    ]
 
 
 def test_a_nodes_own_columns_are_exported_as_text_under_titles_of_their_own():
@@ -332,7 +334,7 @@ def test_compare_gives_the_settings_in_effect_as_numbers_that_sort():
     table = opened("compare", visitor).dataframe[0].value
     assert table.sort_values("Hidden size")["Hidden size"].tolist() == [4, 128]
     assert table["Feature scaling"].tolist() == ["sum", "length"] and table["Heads"].tolist()[1] == 4
-    assert table["test"].tolist() == [100 * saved.run.test_accuracy for saved in visitor.saved.runs]
+    assert table["test"].tolist() == [float(f"{saved.run.test_accuracy:.1%}"[:-1]) for saved in visitor.saved.runs]
 
 
 def test_a_list_of_nodes_that_predictions_chose_keeps_those_predictions_at_another_epoch(cora_run):
@@ -385,3 +387,16 @@ def test_a_typed_number_is_read_as_it_is_written_on_a_slide(text, value):
 def test_a_typed_number_that_is_unclear_is_refused_by_name(text):
     with pytest.raises(gcn.InputError, match=text):
         read_number(text, "A weight")
+
+
+def test_undo_brings_back_a_drawings_feature_that_was_taken_away():
+    visitor = Visitor()
+    visitor.change({"graph": "drawn"})
+    visitor.view.choose("data view", "draw")
+    before, test = visitor.setup.drawing, opened("data", visitor)
+    for count in (1, 2):
+        labelled(test.number_input, "Features").set_value(count).run()
+    assert visitor.setup.drawing != before
+    for _ in range(2):
+        labelled(test.button, "Undo").click().run()
+    assert visitor.setup.drawing == before and labelled(test.button, "Undo").disabled

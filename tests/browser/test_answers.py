@@ -111,9 +111,11 @@ def test_a_class_votes_sees_the_tally_before_the_result_and_hands_in_a_sheet(chr
         first.page.reload()  # while the note is still being typed
         expect(first.page.get_by_label("What did you find?")).to_have_value("=1+1 is not it")
 
-        first.page = first.page.context.new_page()  # another tab of that browser
+        earlier_tab, first.page = first.page, first.page.context.new_page()  # of the same browser
         first.page.goto(f"{server.url}lessons?code={driver.CODE}&lesson=1-one-convolution")
         expect(first.page.get_by_text("You said: D ✗")).to_be_visible()
+        first.page.get_by_label("What did you find?").fill("=1+1 is not it!")
+        expect(earlier_tab.get_by_label("What did you find?")).to_have_value("=1+1 is not it!")
         first.press("Hand in")
         first.page.get_by_label("Your name").fill("A. Student")
         with first.page.expect_download() as started:
@@ -121,7 +123,7 @@ def test_a_class_votes_sees_the_tally_before_the_result_and_hands_in_a_sheet(chr
         with started.value.path().open("rb") as file:
             (sheet,) = openpyxl.load_workbook(file).worksheets
         _, name, lesson, run = sheet.values
-        assert name[1] == "A. Student" and (lesson[2], lesson[3], lesson[5]) == ("D", "no", "=1+1 is not it")
+        assert name[1] == "A. Student" and (lesson[2], lesson[3], lesson[5]) == ("D", "no", "=1+1 is not it!")
         assert "0.35 for A" in lesson[4] and run[1] == "Toy: hidden size 2"
         for tab in tabs:
             tab.close()

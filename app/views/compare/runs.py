@@ -20,7 +20,7 @@ from ...figures.curves import overlay_figure
 from ...state.saved import MAX_RUNS, SavedRun
 from ...state.visitor import Visitor
 from ...text import percent, plain, short
-from ...widgets import choice, guarded, inspect_node, live, open_page, segments, value_in_words
+from ...widgets import choice, guarded, inspect_node, live, named_value, open_page, segments
 from ...work.mapping import LAYERS
 from ...work.playback import is_large
 from .. import downloads
@@ -62,13 +62,11 @@ def show(visitor: Visitor) -> None:
     }
     _table(visitor.saved.runs, settings, differing)
     _below_the_table(visitor, settings, shared)
-    latest = visitor.saved.runs[-OVERLAID:]
-    chart(
-        "overlay",
-        overlay_figure({names[kept.number]: kept.run.scores for kept in latest}, [kept.run.graph for kept in latest]),
-        "The runs' curves, overlaid",
-    )
-    if len(names) > OVERLAID:
+    trained = [kept for kept in visitor.saved.runs if not kept.is_untrained]
+    if latest := trained[-OVERLAID:]:
+        curves = {names[kept.number]: kept.run.scores for kept in latest}
+        chart("overlay", overlay_figure(curves, [kept.run.graph for kept in latest]), "The runs' curves, overlaid")
+    if len(trained) > OVERLAID:
         st.caption(f"The curves are those of the last {OVERLAID} runs.")
 
     by_number, numbers = {kept.number: kept for kept in visitor.saved.runs}, list(names)
@@ -98,7 +96,7 @@ def show(visitor: Visitor) -> None:
 def _name(number: int, values: dict[str, Any], before: dict[str, Any], differing: list[str]) -> str:
     """What has changed since the run before comes first, in case there is no room for the rest."""
     shown = sorted((name for name in differing if name in values), key=lambda name: values[name] == before.get(name))
-    words = "".join(f" · {SETTINGS[name].label.lower()} {short(value_in_words(values[name]), 24)}" for name in shown)
+    words = "".join(f" · {SETTINGS[name].label.lower()} {short(named_value(name, values[name]), 24)}" for name in shown)
     return f"Run {number}{words if len(words) <= 48 else words[:47] + '…'}"
 
 
@@ -148,10 +146,22 @@ def _below_the_table(visitor: Visitor, settings: dict[int, dict[str, Any]], shar
         ]
         return to_csv(pd.DataFrame(rows, dtype=object))
 
+    def reopen() -> None:
+        if saved := visitor.saved.run(st.session_state["open-run"]):
+            _open(visitor, saved)
+
     def remove() -> None:
         visitor.remove_run(st.session_state["remove-run"])
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.menu_button(
+            "Inspect a run",
+            list(settings),
+            format_func="Run {}".format,
+            key="open-run",
+            on_click=guarded(reopen),
+            help="Put it on the Train and Inspect pages, with its edits.",
+        )
         with st.popover("Shared settings", help="Those that are in effect alike in every run."):
             st.markdown(plain(f"In effect in every run: {shared_in_words(shared)}."))
         downloads.button("Runs as CSV", "runs.csv", as_csv, "A row for each run, with every setting in effect.")

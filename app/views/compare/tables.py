@@ -28,7 +28,8 @@ class Table:
         self._formats[title] = st.column_config.NumberColumn(format=format, alignment="left", help=help or None)
 
     def add_shares(self, title: str, shares: Sequence[float], format: str = "%.1f%%", help: str = "") -> None:
-        self.add_numbers(title, [100 * share for share in shares], format, help)
+        """Rounded here, since the browser would round a half another way than the other pages do."""
+        self.add_numbers(title, [round(100 * float(share), 1) for share in shares], format, help)
 
     def add_setting(self, column: str, values: Sequence[Any]) -> None:
         """A run whose model or split does not have it has None or NaN."""

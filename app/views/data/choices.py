@@ -77,7 +77,7 @@ def kept_columns(upload: Upload, found: Survey) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False, key="sentence"):
         sentence = f"Kept, not a feature: {names}. You can search by these, and run files and downloads hold them."
         st.markdown(plain(sentence), width="stretch")
-        help = "Drop them from the graph. Leave out, above, takes any column."
+        help = "Drop them from the graph. Leave out, below, takes any column."
         st.button("Leave these out", on_click=upload.choose, args=("ignore_columns", ignored), help=help)
 
 

@@ -17,6 +17,8 @@ from ...state.visitor import Visitor
 from ...text import plain, read_number
 from ...widgets import guarded, number_box, open_page
 
+MAX_UNDONE = 100
+
 
 def show(visitor: Visitor) -> None:
     if not (drawing := visitor.setup.drawing):
@@ -34,7 +36,12 @@ def show(visitor: Visitor) -> None:
 
     def redraw(new: Drawing) -> None:
         visitor.view.choose("drawn node", None)
-        visitor.change({"drawing": new.text})
+        _change(visitor, new)
+
+    def undo() -> None:
+        if steps := _steps(visitor):
+            visitor.change({"drawing": steps[-1][0]})
+            visitor.view.choose("drawing steps", steps[:-1])
 
     def clicked(event: dict[str, Any]) -> None:
         value, rows = event["value"], range(len(names))
@@ -59,6 +66,7 @@ def show(visitor: Visitor) -> None:
         st.button("Add a node", on_click=guarded(lambda: redraw(drawing.with_node())), help="Or click a dot.")
         remove = guarded(lambda: None if picked is None else redraw(drawing.without(picked)))
         st.button("Remove the node", on_click=remove, disabled=picked is None, help="Click a node first.")
+        st.button("Undo", on_click=guarded(undo), disabled=not _steps(visitor), help="Take back the last change.")
         st.markdown("Features", width="content")
         number_box(
             "Features",
@@ -83,6 +91,18 @@ def show(visitor: Visitor) -> None:
         st.caption("The address of this page holds the whole drawing.")
 
 
+def _steps(visitor: Visitor) -> list[tuple[str, str]]:
+    """Each change as the drawing before and after it. There are none if a link has brought another drawing."""
+    steps = visitor.view.unlinked("drawing steps") or []
+    return steps if steps and steps[-1][1] == visitor.setup.drawn.drawing else []
+
+
+def _change(visitor: Visitor, new: Drawing) -> None:
+    steps = [*_steps(visitor)[-MAX_UNDONE:], (visitor.setup.drawn.drawing, new.text)]
+    visitor.change({"drawing": new.text})
+    visitor.view.choose("drawing steps", steps)
+
+
 def _table(visitor: Visitor, drawing: Drawing) -> None:
     """The editor keeps its own changes, and the keyboard's place, until the drawing is changed some other way."""
     state = st.session_state
@@ -94,7 +114,7 @@ def _table(visitor: Visitor, drawing: Drawing) -> None:
     def typed() -> None:
         state["drawn table"] = base, None, serial  # if it is refused, the table goes back
         new = _with_cells(base, state[key]["edited_rows"])
-        visitor.change({"drawing": new.text})
+        _change(visitor, new)
         state["drawn table"] = base, new, serial
 
     rows = [

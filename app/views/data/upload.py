@@ -48,9 +48,9 @@ def show(visitor: Visitor) -> None:
         with st.container():
             found = upload.found or _read(visitor, upload)
             _outcome(visitor, upload, found)
-        choices.show(upload, found)
         with st.container():
             choices.kept_columns(upload, found)
+        choices.show(upload, found)
         previews.show(upload, found)
         if found.graph and found.graph.notes:
             st.markdown("#### Notes from loading")

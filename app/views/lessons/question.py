@@ -31,7 +31,7 @@ def show(visitor: Visitor, name: str, lesson: Lesson) -> None:
         st.markdown(f":blue-badge[Predict] {lesson.predict}")
         if lesson.choices and not page.experiment:
             options: dict[str, Any] = {"options": lesson.choices, "format_func": plain, "wrap": True}
-            options |= {"label_visibility": "collapsed", "in_link": False}
+            options |= {"label_visibility": "collapsed", "in_link": False, "required": True}
             bound(st.pills, "Your prediction", f"prediction {name}", page.choice or None, choose, **options)
         elif lesson.choices and (page.choice or lesson.answer):
             mark = "" if not lesson.answer else " ✓" if page.choice == lesson.answer else " ✗"
@@ -47,7 +47,7 @@ def show(visitor: Visitor, name: str, lesson: Lesson) -> None:
                 or choice(st.toggle, "Show how the class has answered", "tally", False, help=help)
             ):
                 watch(lambda: _tally(name, lesson), lambda: True, 1.5, True)
-        if not page.experiment:
+        if not page.experiment and not page.choice:
             st.caption(f"{'Choose one' if lesson.choices else 'Take a guess'}, and then run the experiment.")
 
 
