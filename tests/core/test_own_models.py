@@ -1,3 +1,4 @@
+import itertools
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,6 +9,7 @@ import torch.nn.functional as F
 
 import gcn_core as gcn
 from gcn_core.data import ASSETS
+from gcn_lab.fast.dropout import SeededDropout
 from gcn_lab.importing import File
 from gcn_lab.inspection import Kind, step_values
 from gcn_lab.inspection.what_if import Isolate, edited, what_if
@@ -30,18 +32,32 @@ def written(tmp_path):
     return write
 
 
+def dropout_of(epoch):
+    """Stands in for F.dropout in one pass. Only the coins are the run's."""
+    coins, sites = SeededDropout(BRIEF.seed, epoch, None), itertools.count(1)
+
+    def dropout(x, p, training):
+        if not training:
+            return x
+        kept = coins.mask(next(sites), p, np.arange(len(x)), x.shape[1]) > 0
+        return x * torch.from_numpy(kept) / (1 - p)
+
+    return dropout
+
+
 @pytest.mark.parametrize("model", [models.OfPyG, models.OneLayer])
 def test_it_trains_as_a_plain_loop_does(model, monkeypatch):
-    monkeypatch.setattr(F, "dropout", lambda x, *args, **kwargs: x)
     run, tensors = gcn.train(KARATE, BRIEF, model=model), gcn.to_torch(KARATE)
     net, graph = model(34, 16, 2, 0.5), gcn.to_pyg(KARATE).edge_index if model is models.OfPyG else tensors.adj
     net.load_state_dict(run.model(0).state_dict())
     optimizer = torch.optim.Adam(net.parameters(), 0.01, weight_decay=5e-4)
-    for _ in range(25):
+    logits = run.activations().logits
+    for epoch in range(1, 26):
+        monkeypatch.setattr(F, "dropout", dropout_of(epoch))
         optimizer.zero_grad()
         F.cross_entropy(net(tensors.features, graph)[tensors.idx_train], tensors.labels[tensors.idx_train]).backward()
         optimizer.step()
-    close(run.activations().logits, net(tensors.features, graph).detach(), 1e-3)
+    close(logits, net.eval()(tensors.features, graph).detach(), 1e-3)
 
 
 def test_a_walkthroughs_two_files_work_unchanged_and_give_the_nine_steps(tmp_path, cora):
