@@ -127,6 +127,12 @@ class View:
     def choose(self, name: str, value: Any) -> None:
         self.choices[name] = value
 
+    def tie(self, name: str, node_id: str) -> None:
+        """This control's choice is about one node, so it goes back to its default when another is shown."""
+        if self.unlinked(f"node of {name}") != node_id:
+            self.choices.pop(name, None)
+        self.choose(f"node of {name}", node_id)
+
     def follow(self, texts: Mapping[str, str]) -> None:
         """Every control goes back to its default, and those that a link names take its values when they are drawn."""
         self.choices = {name: value for name, value in self.choices.items() if name in self._unlinked}

@@ -48,6 +48,8 @@ def controls(tab, scope):
 def change(tab, key, kind):
     control = tab.page.locator(f'[class*="st-key-{key}"]').first
     if kind == "Selectbox":
+        control.scroll_into_view_if_needed()
+        tab.settle()  # a list closes if the page is still scrolling
         control.get_by_role("combobox").click()
         tab.page.locator("[role=listbox]:not(.gcn-code) [role=option]:not([aria-selected=true])").first.click()
     elif kind == "ButtonGroup":

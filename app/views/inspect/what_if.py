@@ -83,6 +83,7 @@ def _editor(visitor: Visitor, moment: Moment, graph: Graph, node_id: str) -> Non
         elif kind == "join":
             make = _edge_to_add(graph, node_id, visitor.has_public_graph)
         elif kind == "set":
+            visitor.view.tie("feature", node_id)
             make = _feature_to_set(moment.run.graph, graph, node_id)
         elif kind == "silence":
             make = _unit_to_silence(config)
