@@ -31,7 +31,7 @@ def test_the_figures_hold_the_runs_numbers():
 def test_the_starter_notebook_runs_and_opens_its_run_in_the_app(monkeypatch):
     async def first_page(port):
         async with visiting(port, "") as student:
-            await student.until(lambda: "gcn-scores" in student.text)  # the page may be being drawn again
+            await student.until(lambda: "test <b>" in student.text)  # the page may be being drawn again
             return student.text
 
     monkeypatch.setitem(sys.modules, "gcn_explorer", app)
