@@ -45,6 +45,11 @@ def _digest(texts: list[object], arrays: list[np.ndarray]) -> str:
     return digest.hexdigest()[:16]
 
 
+def automatic_scaling(is_textbook: bool) -> str:
+    """What the scaling "auto" comes to."""
+    return "sum" if is_textbook else "length"
+
+
 class _Lent:
     """A sparse field. SciPy's `setdiag` and the like swap a matrix's arrays, so each reader gets its own wrapper."""
 
@@ -130,7 +135,7 @@ class Graph:
 
     @property
     def default_scaling(self) -> str:
-        return "sum" if self.textbook else "length"
+        return automatic_scaling(self.textbook)
 
     def scaling(self, name: str) -> Scaling:
         return Scaling.plain("sum", np.zeros(self.num_features, bool)) if name == "none" else self.scalings[name]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from gcn_core.data.builtin import BUILT_IN
-from gcn_core.data.graph import Graph
+from gcn_core.data.graph import Graph, automatic_scaling
 from gcn_core.data.settings import AUTO, Setting, Settings
 from gcn_core.data.splits import SplitRule, resplit
 from gcn_core.errors import InputError
@@ -112,7 +112,7 @@ class Setup:
     def _automatic_scaling(self) -> str:
         """That of `self.graph()`, which can be slow to make."""
         is_textbook = self.source.textbook if isinstance(self.source, Graph) else self.source in BUILT_IN
-        return "sum" if is_textbook and self.rule.split == "given" else "length"
+        return automatic_scaling(is_textbook and self.rule.split == "given")
 
     def in_effect(self, recipe: Recipe) -> dict[str, Any]:
         """As `values`, with what "auto" came to in a run that had this recipe."""
